@@ -1,0 +1,1 @@
+"""The API server: defaults, admission and validation."""

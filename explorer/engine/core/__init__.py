@@ -1,0 +1,1 @@
+"""What a run is made of: the clock, the object store, the journal, and the API through which components meet."""

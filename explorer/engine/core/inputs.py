@@ -1,0 +1,31 @@
+"""What intake hands to the simulation."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from explorer.engine.core.journal import Record
+from explorer.engine.core.scenario import Scenario
+from explorer.engine.kube.objects import Json, Ref
+from explorer.engine.kube.origin import Origin
+from explorer.engine.kube.versions import Release
+
+
+class Document(Struct, frozen=True, gc=False):
+    """One object as the user wrote it."""
+
+    ref: Ref  # with its namespace settled; the name is empty under `generateName`
+    data: Json
+    origin: Origin | None
+    place: int
+    snapshot: bool = False  # it is in the cluster already
+
+
+@dataclass
+class Input:
+    documents: list[Document]
+    scenario: Scenario
+    scenario_origin: Origin | None  # of its `spec`
+    release: Release
+    epoch: int  # time 0, in Unix milliseconds
+    records: list[Record] = field(default_factory=list)  # for the journal: notices, and what the text itself reports

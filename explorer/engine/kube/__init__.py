@@ -1,0 +1,1 @@
+"""The vocabulary that every component shares: quantities, objects, pod arithmetic, predicates and versions."""

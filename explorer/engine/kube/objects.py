@@ -1,0 +1,115 @@
+"""API objects other than pods. They are immutable: a change is a new object that shares what it can."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from explorer.engine.kube.origin import Origin
+
+Json = dict[str, Any]
+
+WORKLOAD_KINDS = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob")
+CLUSTER_SCOPED = frozenset(
+    {
+        "CSIDriver",
+        "CSINode",
+        "KubeSchedulerConfiguration",
+        "MutatingAdmissionPolicy",
+        "MutatingAdmissionPolicyBinding",
+        "MutatingWebhookConfiguration",
+        "Namespace",
+        "Node",
+        "PersistentVolume",
+        "PriorityClass",
+        "RuntimeClass",
+        "StorageClass",
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
+        "ValidatingWebhookConfiguration",
+    }
+)
+
+
+class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """Names an object. The namespace of a cluster-scoped one is empty."""
+
+    kind: str
+    namespace: str
+    name: str
+
+    @property
+    def target(self) -> str:
+        """As the Result writes it: `deployment/web`."""
+        return f"{self.kind.lower()}/{self.name}"
+
+
+class Object(Struct, frozen=True, array_like=True, gc=False):
+    ref: Ref
+    data: Json  # the whole object as the API holds it
+    uid: str
+    created: int
+    place: int  # of the input's document that it descends from: orders ties and seeds draws
+    origin: Origin | None = None
+    owner: Ref | None = None  # its controller
+    snapshot: bool = False
+
+    @property
+    def kind(self) -> str:
+        return self.ref.kind
+
+    @property
+    def namespace(self) -> str:
+        return self.ref.namespace
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dig(self.data, "metadata", "labels") or {}
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return dig(self.data, "metadata", "annotations") or {}
+
+    @property
+    def spec(self) -> Json:
+        return self.data.get("spec") or {}
+
+    @property
+    def status(self) -> Json:
+        return self.data.get("status") or {}
+
+    def with_spec(self, **fields: Any) -> "Object":
+        return replace(self, data={**self.data, "spec": self.spec | fields})
+
+    def with_status(self, **fields: Any) -> "Object":
+        return replace(self, data={**self.data, "status": self.status | fields})
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at `path`, or None where the way is missing."""
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def template_path(kind: str) -> tuple[str, ...] | None:
+    """Where an object of this kind holds a pod's `metadata` and `spec`."""
+    if kind == "CronJob":
+        return ("spec", "jobTemplate", "spec", "template")
+    if kind in WORKLOAD_KINDS:
+        return ("spec", "template")
+    return () if kind == "Pod" else None
+
+
+def controller_of(metadata: Json, namespace: str) -> Ref | None:
+    for reference in metadata.get("ownerReferences") or ():
+        if reference.get("controller"):
+            kind = reference.get("kind", "")
+            return Ref(kind, "" if kind in CLUSTER_SCOPED else namespace, reference.get("name", ""))
+    return None

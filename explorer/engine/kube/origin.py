@@ -1,0 +1,21 @@
+"""Where a value was written."""
+
+from msgspec import Struct
+
+Path = tuple[str | int, ...]
+
+
+class Origin(Struct, frozen=True, array_like=True, gc=False):
+    """A path inside the document that starts at `line` of `file`. `intake.Sources` finds the value's own line."""
+
+    file: str
+    line: int
+    path: Path = ()
+
+    def child(self, *path: str | int) -> "Origin":
+        return Origin(self.file, self.line, self.path + path)
+
+
+def field_path(path: Path) -> str:
+    """As the API server writes it: `spec.containers[0].name`."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")

@@ -1,0 +1,118 @@
+"""Pods and their statuses. They are small immutable records, because a run may make hundreds of thousands."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from explorer.engine.kube.objects import Json, Ref
+from explorer.engine.kube.origin import Origin
+from explorer.engine.kube.podspec import PodSpec
+
+MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+
+
+class Condition(Struct, frozen=True, array_like=True, gc=False):
+    type: str
+    status: str
+    since: int
+    reason: str = ""
+    message: str = ""
+    extra: Json | None = None  # further fields, as the API writes them
+
+
+class ContainerState(Struct, frozen=True, array_like=True, gc=False):
+    kind: str  # waiting, running or terminated
+    reason: str = ""
+    started_at: int | None = None
+    finished_at: int | None = None
+    exit_code: int | None = None
+    message: str = ""
+
+
+class ContainerStatus(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    state: ContainerState
+    started: bool = False
+    ready: bool = False
+    restart_count: int = 0
+    last_state: ContainerState | None = None
+    resources: Json | None = None  # applied
+    allocated: Json | None = None  # the requests that the kubelet has set aside
+
+
+class PodStatus(Struct, frozen=True, array_like=True, gc=False):
+    phase: str = "Pending"
+    conditions: tuple[Condition, ...] = ()
+    containers: tuple[ContainerStatus, ...] = ()
+    init_containers: tuple[ContainerStatus, ...] = ()
+    start_time: int | None = None
+    reason: str = ""
+    message: str = ""
+    nominated_node: str = ""
+    extra: Json | None = None  # further fields, as the API writes them: `resize`, `podIP`, pod-level `resources`
+
+    def condition(self, kind: str) -> Condition | None:
+        for condition in self.conditions:
+            if condition.type == kind:
+                return condition
+        return None
+
+    def with_condition(self, new: Condition) -> "PodStatus":
+        """Set a condition, which keeps its time unless its status changes."""
+        old = self.condition(new.type)
+        if old is None:
+            return replace(self, conditions=(*self.conditions, new))
+        if old.status == new.status:
+            new = replace(new, since=old.since)
+        return replace(self, conditions=tuple(new if each is old else each for each in self.conditions))
+
+    def without_condition(self, kind: str) -> "PodStatus":
+        return replace(self, conditions=tuple(each for each in self.conditions if each.type != kind))
+
+
+class Deletion(Struct, frozen=True, array_like=True, gc=False):
+    requested: int
+    grace: int  # seconds
+
+
+class Pod(Struct, frozen=True, array_like=True, gc=False):
+    ref: Ref
+    key: str  # NAMESPACE/NAME, which a later pod may have again
+    uid: str
+    spec: PodSpec
+    labels: dict[str, str]
+    metadata: Json  # the rest of it, as written; like pods share their template's
+    created: int
+    place: int  # of the input's document that it descends from
+    serial: int  # among the pods of that place
+    origin: Origin | None = None  # of the pod, or of its template
+    owner: Ref | None = None  # its controller; a static pod's is its Node
+    node: str = ""
+    status: PodStatus = PodStatus()
+    deletion: Deletion | None = None
+    generation: int = 1
+    snapshot: bool = False
+
+    @property
+    def namespace(self) -> str:
+        return self.ref.namespace
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return self.metadata.get("annotations") or {}
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def ready(self) -> bool:
+        condition = self.status.condition("Ready")
+        return condition is not None and condition.status == "True"
+
+    @property
+    def static(self) -> bool:
+        return MIRROR_ANNOTATION in self.annotations

@@ -1,0 +1,1 @@
+"""The table of behaviours that differ by release without a gate, one module for each component."""

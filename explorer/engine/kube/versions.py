@@ -1,0 +1,50 @@
+"""A component's release and gates. Components ask it by name, and never compare version numbers."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from explorer.engine.kube.gates import LOCKED_FROM, NEWEST, OLDEST, ON_BY_DEFAULT, PROPOSED, STAGES
+
+SUPPORTED = tuple(f"1.{minor}" for minor in range(OLDEST, NEWEST + 1))
+
+
+class Switch(Struct, frozen=True):
+    """A behaviour that no gate controls, and the releases that have it. They are listed in `kube.switches`."""
+
+    since: int = OLDEST
+    through: int = NEWEST
+
+
+class Release(Struct, frozen=True):
+    minor: int = NEWEST
+    gates: dict[str, bool] = {}  # those set by the user
+
+    def __str__(self) -> str:
+        return f"1.{self.minor}"
+
+    def has(self, switch: Switch) -> bool:
+        return switch.since <= self.minor <= switch.through
+
+    def enabled(self, gate: str) -> bool:
+        default = gate not in PROPOSED and STAGES[gate][self.minor] in ON_BY_DEFAULT
+        return self.gates.get(gate, default) if self.can_set(gate) else default
+
+    def can_set(self, gate: str) -> bool:
+        if gate not in STAGES:
+            return gate in PROPOSED
+        return STAGES[gate][self.minor] != "-" and self.minor < LOCKED_FROM.get(gate, NEWEST + 1)
+
+    def with_gates(self, gates: Mapping[str, bool]) -> "Release":
+        return Release(self.minor, {**self.gates, **gates})
+
+
+def parse_minor(version: object) -> int | None:
+    """34 from `1.34`, `v1.34.3` or `v1.34.3-gke.100`."""
+    found = re.match(r"v?1\.([0-9]{1,3})(?![0-9])", str(version))
+    return int(found[1]) if found else None
+
+
+def nearest_supported(minor: int) -> int:
+    return min(max(minor, OLDEST), NEWEST)

@@ -1,0 +1,30 @@
+"""What the program in a container does: the Scenario's `apps`, or the default for its role."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from explorer.engine.core.scenario import App, Moment
+from explorer.engine.kube.pods import Pod
+from explorer.engine.kube.times import SECOND
+
+
+class Behaviour(NamedTuple):
+    timeline: tuple[Moment, ...] = ()  # in order of time
+    exit: tuple[int, int] | None = None  # how long after each start, and with what code
+    shutdown: int = 0
+
+
+_SERVES, _COMPLETES = Behaviour(), Behaviour(exit=(SECOND, 0))
+
+
+def behaviour_of(apps: list[App], pod: Pod, container: str, role: str) -> Behaviour:
+    completes = role == "init" or (role == "main" and pod.owner is not None and pod.owner.kind == "Job")
+    default = _COMPLETES if completes else _SERVES
+    for app in reversed(apps):
+        if app.container in (None, container) and fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods):
+            if app.timeline is None:
+                return default._replace(shutdown=int(app.shutdown))
+            timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
+            ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
+            return Behaviour(timeline, ending, int(app.shutdown))
+    return default

@@ -1,0 +1,37 @@
+"""What the Scenario and the Node say about one kubelet."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from explorer.engine.core.cluster import Cluster
+from explorer.engine.kube import versions
+from explorer.engine.kube.objects import Json, Object, dig
+from explorer.engine.kube.origin import Origin
+
+
+@dataclass
+class Settings:
+    release: versions.Release
+    config: Json = field(default_factory=dict)  # KubeletConfiguration fields
+    static_pods: list[tuple[Json, Origin | None]] = field(default_factory=list)
+    mirror_pod_delay: int = 0
+    probe_budget: float | None = None
+
+
+def settings_for(cluster: Cluster, node: Object) -> Settings:
+    """Every matching entry of `kubelets` applies, and a later one overrides an earlier one's values."""
+    given = versions.parse_minor(dig(node.status, "nodeInfo", "kubeletVersion")) or cluster.release.minor
+    settings = Settings(versions.Release(versions.nearest_supported(given), cluster.release.gates))
+    if given != settings.release.minor:
+        cluster.notice(f"Kubelets of 1.{given} are modelled as {settings.release}, the nearest supported version.")
+    for index, entry in enumerate(cluster.scenario.kubelets):
+        if fnmatchcase(node.name, entry.nodes):
+            origin = cluster.scenario_origin and cluster.scenario_origin.child("kubelets", index, "staticPods")
+            settings.static_pods += [(pod, origin and origin.child(n)) for n, pod in enumerate(entry.static_pods)]
+            settings.config |= entry.config
+            settings.release = settings.release.with_gates(entry.config.get("featureGates") or {})
+            if entry.mirror_pod_delay is not None:
+                settings.mirror_pod_delay = int(entry.mirror_pod_delay)
+            if entry.probe_budget is not None:
+                settings.probe_budget = entry.probe_budget
+    return settings

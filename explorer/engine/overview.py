@@ -1,0 +1,114 @@
+"""What a person reads first: the verdict, what it assumes, and the findings. The page and the terminal both show it."""
+
+from collections import defaultdict
+from textwrap import dedent
+
+from msgspec import Struct
+
+from explorer.engine.core.records.run import Notice, Unmodelled
+from explorer.engine.intake.sources import Sources
+from explorer.engine.kube.origin import Origin
+from explorer.engine.reports.assumptions import notices
+from explorer.engine.reports.findings.collect import grouped
+from explorer.engine.reports.findings.model import Explanation, Finding
+from explorer.engine.reports.verdict import Verdict
+from explorer.engine.reports.wording import listed
+from explorer.engine.result import Outcome
+
+MOST_STORIES = 30
+MOST_REMARKS = 30
+_MOST_LINES, _WIDEST_LINE = 6, 160
+
+
+class Excerpt(Struct):
+    caption: str
+    file: str
+    first: int
+    last: int
+    text: str
+
+
+class Story(Struct):
+    """A group of like findings, told once."""
+
+    code: str
+    count: int
+    at: int
+    resolved_at: int | None
+    observed: bool
+    pod: str  # the key of the first one's pod, if it is about one
+    explanation: Explanation
+    excerpts: list[Excerpt]
+
+
+class Remark(Struct):
+    text: str
+    file: str = ""
+    line: int = 0
+
+
+class Overview(Struct):
+    title: str
+    description: str
+    version: str
+    duration: int
+    nodes: int
+    verdict: Verdict
+    assumptions: list[Remark]
+    warnings: list[Remark]
+    notices: list[Remark]
+    unmodelled: list[Remark]
+    stories: list[Story]
+    untold: int  # groups past MOST_STORIES
+
+
+def overview(outcome: Outcome) -> Overview:
+    history, sources, groups = outcome.history, outcome.sources, grouped(outcome.findings)
+    levels: dict[str, list[Notice]] = defaultdict(list)
+    for notice in notices(history):
+        levels[notice.level].append(notice)
+    gaps = defaultdict(list)
+    for gap in history.journal.of(Unmodelled):
+        gaps[gap.why].append(gap)
+
+    def remarks(pairs: list[tuple[str, Origin | None]]) -> list[Remark]:
+        shown = [Remark(text, at.file, sources.line(at)) if at else Remark(text) for text, at in pairs[:MOST_REMARKS]]
+        more = len(pairs) - len(shown)
+        return shown + ([Remark(f"{more:,} more are in the Result's JSON.")] if more else [])
+
+    def of_level(level: str) -> list[Remark]:
+        return remarks([(notice.message, notice.origin) for notice in levels[level]])
+
+    return Overview(
+        title=history.scenario.title,
+        description=history.scenario.description,
+        version=str(history.release),
+        duration=history.end,
+        nodes=len(history.nodes),
+        verdict=outcome.verdict,
+        assumptions=of_level("assumption"),
+        warnings=of_level("warning"),
+        notices=of_level("info"),
+        unmodelled=remarks([(f"{why} ({_objects(each)})", each[0].origin) for why, each in gaps.items()]),
+        stories=[story(sources, group) for group in groups[:MOST_STORIES]],
+        untold=len(groups[MOST_STORIES:]),
+    )
+
+
+def _objects(gaps: list[Unmodelled]) -> str:
+    return listed(list(dict.fromkeys(gap.ref.target for gap in gaps)))
+
+
+def story(sources: Sources, group: list[Finding]) -> Story:
+    first, explanation = group[0], group[0].explain(group)
+    resolved = [finding.resolved_at for finding in group if finding.resolved_at is not None]
+    pod = f"{first.ref.namespace}/{first.ref.name}" if first.ref and first.ref.kind == "Pod" else ""
+    excerpts = [_excerpt(sources, caption, origin) for caption, origin in explanation.origins]
+    resolved_at = max(resolved) if len(resolved) == len(group) else None
+    return Story(first.code, len(group), first.at, resolved_at, first.observed, pod, explanation, excerpts)
+
+
+def _excerpt(sources: Sources, caption: str, origin: Origin) -> Excerpt:
+    first, last = sources.lines(origin)
+    lines = sources.excerpt(origin.file, first, min(last, first + _MOST_LINES - 1))
+    return Excerpt(caption, origin.file, first, last, dedent("\n".join(line[:_WIDEST_LINE] for line in lines)))

@@ -1,0 +1,1 @@
+"""Everything that is read from the journal: state, findings, the verdict and the timeline."""

@@ -1,0 +1,1 @@
+"""Failures, explained. Each family is a module with `find(case) -> Iterable[Finding]`."""
