@@ -1,0 +1,25 @@
+"""The pages' scenarios, stored and run like anyone's."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import IntegrityError
+
+from explorer.guides.pages import FOLDER
+from explorer.scenarios import storage
+from explorer.scenarios.models import Scenario
+
+HOME = FOLDER / "outof" / "static-pod-race.yaml"
+
+
+def id_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+def stored(path: Path) -> Scenario:
+    rows = Scenario.objects.filter(id=id_of(path))
+    if not rows.exists():
+        with suppress(IntegrityError):  # another request stored it first
+            storage.submit({path.name: path.read_bytes()}, id=id_of(path))
+    return rows.get()

@@ -1,0 +1,63 @@
+"""The Nodes tab: the scheduler's view of each node beside its kubelet's."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+
+from explorer.engine.core.records.kubelet import Rejection
+from explorer.engine.kube import nodes
+from explorer.engine.kube.objects import Object, dig
+from explorer.engine.reports import views
+from explorer.engine.reports.findings.evidence import holder_segments
+from explorer.engine.reports.findings.model import Bar
+from explorer.engine.reports.history import History
+from explorer.engine.reports.wording import resource_name
+from explorer.scenarios.tabs import Tab, View
+
+PAGE_SIZE = 10
+
+
+def context(view: View) -> dict[str, Any]:
+    history = view.now
+    scheduler, kubelet = views.scheduler_views(history), views.kubelet_views(history)
+    rejecting = {rejection.node for rejection in view.history.journal.of(Rejection)}
+    listed = sorted(
+        (node for node in history.nodes.values() if view.query.get("q", "") in node.name),
+        key=lambda node: (scheduler[node.name] == kubelet[node.name], node.name not in rejecting),
+    )
+    page = Paginator(listed, PAGE_SIZE).get_page(view.query.get("page"))
+    moments = {(gap.start + gap.end) // 2: gap.node for gap in views.disagreements(view.history)[:3]}
+    return {
+        "nodes": [_node(history, node, scheduler[node.name], kubelet[node.name]) for node in page],
+        "page": page,
+        "previous": page.has_previous() and view.url(page=page.number - 1),
+        "next": page.has_next() and view.url(page=page.number + 1),
+        "moments": [(at, node, view.url(t=at / 1000)) for at, node in moments.items() if at != view.at],
+        "end": view.at != view.history.end and view.url(t=None),
+    }
+
+
+def _node(history: History, node: Object, scheduled: views.Holdings, admitted: views.Holdings) -> dict[str, Any]:
+    room = nodes.allocatable(node)
+    asked = (name for held in (scheduled, admitted) for requests in held.values() for name in requests)
+    resources = dict.fromkeys(("cpu", "memory", "pods", *asked))
+
+    def bars(held: views.Holdings) -> list[Bar]:
+        unseen = held.keys() - scheduled.keys()
+        return [
+            Bar(resource_name(name), name, room.get(name, 0), holder_segments(history, held, name, unseen))
+            for name in resources
+        ]
+
+    traits = [dig(node.status, "nodeInfo", "kubeletVersion"), node.labels.get(nodes.ZONE)]
+    traits += [node.spec.get("unschedulable") and "cordoned", not nodes.is_ready(node) and "NotReady"]
+    traits += [f"{taint.get('key')}:{taint.get('effect')}" for taint in nodes.taints(node)]
+    return {
+        "name": node.name,
+        "traits": list(filter(None, traits)),
+        "agree": scheduled == admitted,
+        "views": [("Scheduler's view", bars(scheduled)), ("Kubelet's view", bars(admitted))],
+    }
+
+
+TAB = Tab("nodes", "Nodes", 20, context)

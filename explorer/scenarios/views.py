@@ -1,0 +1,64 @@
+"""The scenario page, its fragments, and its forms for an iframe and a file."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.http import require_safe
+
+from explorer.guides import examples
+from explorer.scenarios import editing, links, runs, tabs
+from explorer.scenarios.models import Run, Scenario
+from explorer.scenarios.outcomes import outcome_of, overview_of
+
+
+def result_context(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
+    run, link = runs.current(scenario), links.public_url(request, scenario.get_absolute_url())
+    context = {"scenario": scenario, "run": run, "link": link, "loopback": links.is_loopback(link)}
+    if run.status == Run.Status.DONE:
+        context["overview"] = overview_of(run)
+        context |= tabs.context(tabs.View(scenario, outcome_of(run), request.GET))
+    return context
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    scenario = examples.stored(examples.HOME)
+    context = result_context(request, scenario) | editing.editor_context(scenario)
+    return render(request, "scenarios/page.html", context | {"home": True, "editing": True})
+
+
+@require_safe
+def page(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    context = result_context(request, scenario) | editing.editor_context(scenario)
+    context["editing"] = "edit" in request.GET or context["run"].status == Run.Status.FAILED
+    return render(request, "scenarios/page.html", context)
+
+
+@require_safe
+def result(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    return render(request, "scenarios/result.html", result_context(request, scenario))
+
+
+@require_safe
+def tab(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    return render(request, "scenarios/tabs.html", result_context(request, scenario))
+
+
+@require_safe
+@xframe_options_exempt
+def embed(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    return render(request, "scenarios/embed.html", result_context(request, scenario) | {"embedded": True})
+
+
+@require_safe
+def download(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    texts = get_object_or_404(Scenario, id=scenario_id).texts.values()
+    headers = {"Content-Disposition": content_disposition_header(True, "podfate-scenario.yaml")}
+    return HttpResponse("\n---\n".join(texts), content_type="application/yaml; charset=utf-8", headers=headers)

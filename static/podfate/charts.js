@@ -1,0 +1,45 @@
+// Draws each .chart. Plotly is large, so it is fetched only once a chart is on the page.
+let library;
+
+function loadPlotly(src) {
+  library ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  });
+  return library;
+}
+
+// Plotly cannot read CSS variables, so the browser computes each one.
+function themed(json) {
+  const probe = document.body.appendChild(document.createElement("span"));
+  const colours = {};
+  const figure = JSON.parse(json, (_, value) => {
+    if (typeof value !== "string" || !/^var\(--[\w-]+\)$/.test(value)) return value;
+    probe.style.color = value;
+    return (colours[value] ??= getComputedStyle(probe).color);
+  });
+  figure.layout.font.family = getComputedStyle(probe).fontFamily;
+  probe.remove();
+  return figure;
+}
+
+async function draw(chart) {
+  await loadPlotly(chart.dataset.library);
+  if (!chart.isConnected) return;
+  const { data, layout } = themed(chart.dataset.figure);
+  await Plotly.react(chart, data, layout, { responsive: true, displayModeBar: false });
+  chart.dispatchEvent(new Event("podfate:drawn", { bubbles: true }));
+}
+
+// A chart is drawn when it first has a width, and again when the editor's folding changes that width.
+const sizes = new ResizeObserver((entries) => {
+  for (const { target: chart, contentRect } of entries) {
+    if (!chart.isConnected) sizes.unobserve(chart);
+    else if (contentRect.width) chart.layout ? Plotly.Plots.resize(chart) : draw(chart);
+  }
+});
+
+export function drawCharts(root) {
+  root.querySelectorAll(".chart").forEach((chart) => sizes.observe(chart));
+}
+
+document.addEventListener("podfate:theme", () => document.querySelectorAll(".chart.js-plotly-plot").forEach(draw));
