@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import msgspec
+
 from explorer.engine import result as _result
 from explorer.engine.core.errors import InputError
 
@@ -17,7 +19,8 @@ class Result:
 
     def to_dict(self, keys: Iterable[str] | None = None) -> dict[str, Any]:
         """The whole Result, or just these keys. Each is computed when asked for."""
-        return self._outcome.to_dict(keys)
+        copy: dict[str, Any] = msgspec.to_builtins(self._outcome.to_dict(keys))  # like pods share their parts
+        return copy
 
 
 def simulate(text: str | bytes | Mapping[str, str | bytes], until: float | None = None, fixes: bool = False) -> Result:

@@ -3,7 +3,7 @@
 from explorer.engine.kube import quantity, resources
 from explorer.engine.kube.objects import Json
 
-_POD = {
+_POD: Json = {
     "dnsPolicy": "ClusterFirst",
     "enableServiceLinks": True,
     "restartPolicy": "Always",

@@ -124,7 +124,7 @@ class Store:
 
     def _deliver(self, batch: list[_Change]) -> None:
         of_every_pod = self._pod_watchers[None]
-        for self.delivered, old, new in batch:  # noqa: B020
+        for self.delivered, old, new in batch:
             latest = new or old
             if isinstance(latest, Pod):
                 owner = latest.owner or (old and old.owner)

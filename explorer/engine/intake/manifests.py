@@ -16,7 +16,7 @@ class _Loader(yaml.CSafeLoader):
     """Leaves timestamps as text, as kubectl does."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def split_documents(text: str) -> Iterator[tuple[int, str]]:

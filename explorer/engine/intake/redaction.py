@@ -26,7 +26,8 @@ def _redact(document: str) -> str:
     except yaml.YAMLError:
         return _redact_lines(document)
     spans = {(node.start_mark.index, node.end_mark.index) for node in _secret_values(root, set())}
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if position <= start < end:
             pieces += document[position:start], '""', "\n" * document.count("\n", start, end)

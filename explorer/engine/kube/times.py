@@ -12,7 +12,13 @@ HOUR = 60 * MINUTE
 DEFAULT_EPOCH = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp()) * SECOND
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
-_UNITS = {"ns": Fraction(1, 10**6), "us": Fraction(1, 1000), "µs": Fraction(1, 1000), "ms": 1, "s": SECOND}
+_UNITS: dict[str, Fraction | int] = {
+    "ns": Fraction(1, 10**6),
+    "us": Fraction(1, 1000),
+    "µs": Fraction(1, 1000),
+    "ms": 1,
+    "s": SECOND,
+}
 _UNITS |= {"m": MINUTE, "h": HOUR}
 _TERM = re.compile(r"([0-9]{1,18}(?:\.[0-9]{0,18})?|\.[0-9]{1,18})(ns|us|µs|ms|s|m|h)")
 

@@ -36,4 +36,6 @@ class Container:
 
     def status(self) -> ContainerStatus:
         history = self.restart_count, self.last_state
-        return ContainerStatus(self.name, self.state, self.running, self.ready, *history, self.resources, self.allocated)
+        return ContainerStatus(
+            self.name, self.state, self.running, self.ready, *history, self.resources, self.allocated
+        )

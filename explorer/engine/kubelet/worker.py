@@ -132,7 +132,9 @@ class PodWorker:
         if over:
             phase = "Succeeded" if all(each.completed for each in mains) else "Failed"
         else:
-            phase = "Pending" if any(each.state.kind == "waiting" and not each.last_state for each in mains) else "Running"
+            phase = (
+                "Pending" if any(each.state.kind == "waiting" and not each.last_state for each in mains) else "Running"
+            )
         status, now = self.kubelet.latest(self.pod).status, self._clock.now
         for condition in conditions(self.containers, phase, self._begun == len(self.containers), now):
             status = status.with_condition(condition)

@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from explorer.engine.reports.findings.model import Case, Finding
-from explorer.engine.reports.wording import counted, listed
+from explorer.engine.reports.wording import counted
 
 
 class Verdict(Struct, frozen=True):
@@ -40,5 +40,6 @@ def verdict(case: Case, findings: list[Finding]) -> Verdict:
 
 
 def _tally(findings: list[Finding]) -> str:
-    codes = Counter(finding.code for finding in findings).most_common()
-    return listed([f"{count:,} {code}" for code, count in codes])
+    ((code, count),) = Counter(finding.code for finding in findings).most_common(1)
+    others = len(findings) - count
+    return counted(count, f"{code} failure") + (f" and {counted(others, 'other')}" if others else "")

@@ -1,0 +1,29 @@
+"""The `podfate` command. Each module in commands/ has `register(subparsers)`, and imports the rest when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from explorer.cli.terminal import plain
+from explorer.discovery import members
+from explorer.engine import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="podfate", description="What will Kubernetes do with these pods, and why?")
+    parser.add_argument("--version", action="version", version=f"podfate {version('podfate')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for register in members("explorer.cli.commands", "register"):
+        register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.command(options)
+    except InputError as error:
+        print(f"podfate: {plain(str(error))}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

@@ -1,0 +1,82 @@
+"""The overview, for a terminal."""
+
+import sys
+
+import msgspec
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from explorer.engine.kube.quantity import human
+from explorer.engine.kube.times import spoken
+from explorer.engine.overview import Overview, Remark, Story
+from explorer.engine.reports.findings.model import Bar
+from explorer.engine.reports.wording import counted
+
+_STYLES = {"ok": "bold green", "healed": "bold yellow", "incomplete": "bold yellow", "failing": "bold red"}
+
+
+def plain(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def say(text: str = "", style: str = "", indent: int = 0) -> None:
+    console, line = Console(highlight=False), Text(plain(text), style)
+    if console.is_terminal:
+        console.print(Padding(line, (0, 0, 0, indent), expand=False))
+    else:
+        console.print(" " * indent, line, sep="", soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+
+
+def print_overview(overview: Overview) -> None:
+    say(overview.verdict.headline, _STYLES[overview.verdict.status])
+    say(
+        f"Kubernetes {overview.version}, {counted(overview.nodes, 'node')}, {spoken(overview.duration)} simulated",
+        "dim",
+    )
+    for story in overview.stories:
+        _print_story(story)
+    if overview.untold:
+        say(f"{counted(overview.untold, 'more group')} of findings are in --output json.")
+    _print_remarks("Warnings", overview.warnings)
+    _print_remarks("Assumed", overview.assumptions)
+    _print_remarks("Not modelled", overview.unmodelled)
+    _print_remarks("Notices", overview.notices)
+
+
+def _print_story(story: Story) -> None:
+    told, healed = story.explanation, story.resolved_at is not None
+    state = "unresolved" if story.resolved_at is None else f"resolved at {spoken(story.resolved_at)}"
+    traits = [state, *(["observed"] if story.observed else []), *(["proposed"] if told.basis == "proposed" else [])]
+    say()
+    count = f" ×{story.count:,}" if story.count > 1 else ""
+    say(f"{story.code}{count} ({', '.join(traits)})", "bold yellow" if healed else "bold red")
+    say(told.title, "bold", 2)
+    if told.message:
+        say(told.message, "cyan", 2)
+    rows = [" | ".join(row) for table in told.tables for row in (table.head, *table.rows)]
+    for line in (*told.paragraphs, *map(_sum, told.bars), *rows):
+        say(line, indent=2)
+    for purpose, command in told.commands:
+        say(f"{purpose}: {command}", indent=2)
+    for excerpt in story.excerpts:
+        say(f"{excerpt.file}:{excerpt.first}: {excerpt.caption}", "dim", 2)
+
+
+def _sum(bar: Bar) -> str:
+    terms = " + ".join(f"{human(bar.resource, segment.amount)} {segment.label}" for segment in bar.segments)
+    total = human(bar.resource, sum(segment.amount for segment in bar.segments))
+    return f"{bar.title}: {terms} = {total} of {human(bar.resource, bar.limit)} {bar.limit_label}"
+
+
+def _print_remarks(heading: str, remarks: list[Remark]) -> None:
+    if remarks:
+        say()
+        say(heading, "bold")
+    for remark in remarks:
+        say(f"- {remark.text}" + (f" [{remark.file}:{remark.line}]" if remark.file else ""), indent=2)
