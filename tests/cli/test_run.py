@@ -1,0 +1,26 @@
+import json
+
+from explorer.cli import main
+from explorer.engine import simulate
+from explorer.guides.examples import HOME
+
+
+def test_run_prints_the_verdict_and_the_arithmetic(capsys):
+    assert main(["run", str(HOME)]) == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith("All 12 pods run in the end")
+    assert "120m of CPU asked, 117m free, 3m short" in printed
+
+
+def test_run_prints_the_result_as_json(capsys):
+    assert main(["run", str(HOME), "--until", "2", "--output", "json"]) == 0
+    assert json.loads(capsys.readouterr().out) == simulate({str(HOME): HOME.read_text()}, until=2).to_dict()
+
+
+def test_bad_input_exits_2_with_the_cause_on_standard_error(tmp_path, capsys):
+    (tmp_path / "bad.yaml").write_text("kind: Pod\na: b: c\n")
+    assert main(["run", str(tmp_path / "bad.yaml")]) == 2
+    assert main(["run", str(tmp_path / "absent.yaml")]) == 2
+    errors = capsys.readouterr().err
+    assert "bad.yaml:2: " in errors
+    assert "absent.yaml: No such file" in errors
