@@ -10,6 +10,7 @@ from explorer.engine.controllers.replicaset import ReplicaSetController
 from explorer.engine.controllers.statefulset import StatefulSetController
 from explorer.engine.core.api import Api
 from explorer.engine.core.cluster import Cluster
+from explorer.engine.kube.objects import Ref
 
 
 class ControllerManager:
@@ -20,3 +21,12 @@ class ControllerManager:
             controller(cluster, control)
         GarbageCollector(cluster, api)
         PodGarbageCollector(cluster)
+        self._cluster = cluster
+
+    def drain(self, ref: Ref) -> None:
+        """Cordon a Node that exists, and evict its pods."""
+        self._cluster.unmodelled(ref, "steps.drain", "The step `drain` is not played.")
+
+    def node_lost(self, ref: Ref) -> None:
+        """From now on the Node's kubelet sends no heartbeat."""
+        self._cluster.unmodelled(ref, "steps.loseNode", "The node lifecycle controller does not notice a lost node.")
