@@ -2,7 +2,7 @@
 
 from explorer.engine.core.api import Api
 from explorer.engine.core.cluster import Cluster
-from explorer.engine.kube.objects import Object
+from explorer.engine.kube.objects import Object, Ref
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kubelet.kubelet import Kubelet
 
@@ -13,6 +13,14 @@ class Fleet:
         self._kubelets: dict[str, Kubelet] = {}
         cluster.store.watch("Node", self._node_changed, eager=True)
         cluster.store.watch_pods(self._pod_changed)
+
+    def restart(self, node: Ref) -> None:
+        if kubelet := self._kubelets.get(node.name):
+            kubelet.restart()
+
+    def lose(self, node: Ref) -> None:
+        if kubelet := self._kubelets.get(node.name):
+            kubelet.lose()
 
     def _node_changed(self, old: Object | None, new: Object | None) -> None:
         if new and old:

@@ -24,6 +24,7 @@ class Kubelet:
         self.workers: dict[str, PodWorker] = {}  # by uid
         self._met: set[str] = set()  # a rejection is final
         self._unmirrored: dict[str, Pod] = {}
+        self.lost = False
         self.set_node(node)
         self.extensions = extensions_for(self)
 
@@ -44,7 +45,20 @@ class Kubelet:
         for pod in bound:
             self.cluster.clock.after(self.cluster.hop, self.pod_changed, pod, False)
 
+    def restart(self) -> None:
+        for extension in self.extensions:
+            extension.kubelet_restarted()
+
+    def lose(self) -> None:
+        """The node stops answering: nothing more is done on it, or heard from it."""
+        self.lost = True
+        for worker in self.workers.values():
+            for container in worker.containers:
+                self.cluster.clock.cancel(container.timer)
+
     def pod_changed(self, pod: Pod, removed: bool) -> None:
+        if self.lost:
+            return
         worker = self.workers.get(pod.uid)
         if worker is None:
             if pod.uid not in self._met and not removed and not pod.finished:
