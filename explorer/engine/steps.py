@@ -11,13 +11,10 @@ from explorer.engine.core.gaps import GapFinder
 from explorer.engine.core.inputs import Document
 from explorer.engine.core.records.apiserver import Request
 from explorer.engine.core.scenario import Step
-from explorer.engine.intake.kinds import CREATION_ORDER
 from explorer.engine.intake.reading import document
-from explorer.engine.kube.objects import CLUSTER_SCOPED, Ref
+from explorer.engine.kube.objects import CLUSTER_SCOPED, Ref, kind_named
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kubelet.fleet import Fleet
-
-_KINDS = {kind.lower(): kind for kind in CREATION_ORDER}
 
 
 @dataclass
@@ -28,10 +25,12 @@ class Player:
     kubelets: Fleet
     gaps: GapFinder
 
-    def submit(self, given: Document) -> None:
+    def submit(self, given: Document, *, step: bool = False) -> None:
         self.gaps.check(given)
         if given.snapshot:
             self.api.restore(given)
+        elif self.api.in_snapshot(given.ref) and not step:
+            self._request("apply", given.ref, given.origin, lambda: self.api.apply(given))
         else:
             self._request("create", given.ref, given.origin, lambda: self.api.create(given))
 
@@ -39,21 +38,28 @@ class Player:
         ((verb, target),) = step.actions
         namespace = step.namespace or self.cluster.scenario.namespace
         if verb == "create":
-            self.submit(document(target, origin and origin.child("create"), place, namespace))
+            self.submit(document(target, origin and origin.child("create"), place, namespace), step=True)
             return
         written, name = target.split("/")
-        kind = _KINDS.get(written.lower(), written)
+        kind = kind_named(written)
         ref = Ref(kind, "" if kind in CLUSTER_SCOPED else namespace, name)
         match verb:
             case "delete":
                 self._request(verb, ref, origin, lambda: self.api.delete(ref))
+            case "patch":
+                self._request(verb, ref, origin, lambda: self.api.patch(ref, step.body or {}))
+            case "resize":
+                self._request(verb, ref, origin, lambda: self.api.resize(ref, step.body or {}))
+            case "scale":
+                self._request(verb, ref, origin, lambda: self.api.scale(ref, step.replicas or 0))
             case _:
                 self.cluster.unmodelled(ref, f"steps.{verb}", f"The step `{verb}` is not played.", origin)
 
     def _request(self, verb: str, ref: Ref, origin: Origin | None, make: Callable[[], object]) -> None:
-        refusal = None
+        refusal, outcome = None, ""
         try:
-            make()
+            answer = make()
+            outcome = {"create": "created", "apply": str(answer) if verb == "apply" else ""}.get(verb, "")
         except Refused as refused:
             refusal = refused.status
-        self.cluster.journal.add(Request(self.cluster.clock.now, verb, ref, origin, refusal))
+        self.cluster.journal.add(Request(self.cluster.clock.now, verb, ref, origin, refusal, outcome))

@@ -17,9 +17,25 @@ def admit(cluster: Cluster, ref: Ref, given: Json, *, trusted: bool) -> PodSpec:
         raise refusals.bad_request("Pod", str(error)) from None
     name = spec.get("priorityClassName") or ""
     priority_class = cluster.store.get(Ref("PriorityClass", "", name))
+    if not name and not trusted:
+        fallbacks = [each for each in cluster.store.all("PriorityClass") if each.data.get("globalDefault")]
+        if priority_class := min(fallbacks, key=lambda each: each.data.get("value", 0), default=None):
+            spec["priorityClassName"] = priority_class.name
     priority = priority_class.data.get("value", 0) if priority_class else SYSTEM_PRIORITIES.get(name)
     spec.setdefault("priority", priority or 0)
+    spec.setdefault(
+        "preemptionPolicy", (priority_class and priority_class.data.get("preemptionPolicy")) or "PreemptLowerPriority"
+    )
     if not trusted:
+        given_tolerations = spec.get("tolerations") or []
+        spec["tolerations"] = given_tolerations + [
+            {"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
+            for key in ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+            if not any(
+                each.get("key", "") in ("", key) and each.get("effect", "") in ("", "NoExecute")
+                for each in given_tolerations
+            )
+        ]
         if name and priority is None:
             raise refusals.forbidden(ref, f"no PriorityClass with name {name} was found")
         if not cluster.release.enabled("PodLevelResources"):

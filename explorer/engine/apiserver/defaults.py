@@ -3,9 +3,9 @@
 from explorer.engine.kube import quantity, resources
 from explorer.engine.kube.objects import Json
 
+GROUPS = ("initContainers", "containers")
 _POD: Json = {
     "dnsPolicy": "ClusterFirst",
-    "enableServiceLinks": True,
     "restartPolicy": "Always",
     "schedulerName": "default-scheduler",
     "securityContext": {},
@@ -22,31 +22,40 @@ def _requirements(given: Json | None) -> Json:
     return {key: resource_list(given[key]) for key in ("limits", "requests") if given and given.get(key)}
 
 
-def pod_spec(given: Json) -> Json:
+def template_spec(given: Json) -> Json:
+    """The defaults that a workload's template gets too."""
     spec = _POD | {key: value for key, value in given.items() if value is not None}
-    for group in ("initContainers", "containers"):
+    for group in GROUPS:
         if group in spec:
-            spec[group] = [_container(container, bool(spec.get("hostNetwork"))) for container in spec[group]]
+            spec[group] = [_container(container) for container in spec[group]]
     if "overhead" in spec:
         spec["overhead"] = resource_list(spec["overhead"])
     if "resources" in spec:
-        spec["resources"] = pod_level = _requirements(spec["resources"])
-        if "limits" in pod_level:
-            summed = resources.aggregate(spec, lambda container: resources.declared(container, "requests"))
-            lifted = {name: quantity.written(name, summed[name]) for name in ("cpu", "memory") if name in summed}
-            pod_level["requests"] = pod_level["limits"] | lifted | pod_level.get("requests", {})
+        spec["resources"] = _requirements(spec["resources"])
     return spec
 
 
-def _container(given: Json, host_network: bool) -> Json:
-    container = given | {"resources": (needs := _requirements(given.get("resources")))}
-    if "limits" in needs:
-        needs["requests"] = needs["limits"] | needs.get("requests", {})
+def pod_spec(given: Json) -> Json:
+    spec = template_spec(given)
+    spec.setdefault("enableServiceLinks", True)
+    for group in GROUPS:
+        for container in spec.get(group, ()):
+            if "limits" in (needs := container["resources"]):
+                needs["requests"] = needs["limits"] | needs.get("requests", {})
+            if spec.get("hostNetwork"):
+                for port in container.get("ports") or ():
+                    port["hostPort"] = port.get("hostPort") or port.get("containerPort")
+    if "limits" in (pod_level := spec.get("resources", {})):
+        summed = resources.aggregate(spec, lambda container: resources.declared(container, "requests"))
+        lifted = {name: quantity.written(name, summed[name]) for name in ("cpu", "memory") if name in summed}
+        pod_level["requests"] = pod_level["limits"] | lifted | pod_level.get("requests", {})
+    return spec
+
+
+def _container(given: Json) -> Json:
+    container = given | {"resources": _requirements(given.get("resources"))}
     if given.get("ports"):
-        container["ports"] = [
-            {"protocol": "TCP"} | ({"hostPort": port.get("containerPort")} if host_network else {}) | port
-            for port in given["ports"]
-        ]
+        container["ports"] = [{"protocol": "TCP"} | port for port in given["ports"]]
     for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
         if given.get(probe):
             container[probe] = given[probe] | {key: given[probe].get(key) or value for key, value in _PROBE.items()}

@@ -5,13 +5,13 @@ from collections import Counter
 import msgspec
 from msgspec.structs import replace
 
-from explorer.engine.apiserver import admission, defaults, refusals
+from explorer.engine.apiserver import admission, defaults, patch, refusals, workload_defaults
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.draws import draw, name_suffix
 from explorer.engine.core.errors import InputError
 from explorer.engine.core.inputs import Document
 from explorer.engine.kube import podjson
-from explorer.engine.kube.objects import Json, Object, Ref, controller_of
+from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Object, Ref, controller_of, dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import MIRROR_ANNOTATION, Deletion, Pod
 from explorer.engine.kube.podspec import PodSpec
@@ -47,6 +47,8 @@ class ApiServer:
             self._store.put_pod(pod)
             return pod
         made = self._object(document, owner)
+        if made.kind == "Job":
+            made = replace(made, data=workload_defaults.with_job_selector(made.data, made.name, made.uid))
         self._specs.clear()  # the new object may be a policy that admits pods differently
         self._store.put(made)
         return made
@@ -78,6 +80,57 @@ class ApiServer:
         elif pod.deletion is None:
             self._store.put_pod(replace(pod, deletion=Deletion(self._clock.now, grace)))
 
+    def in_snapshot(self, ref: Ref) -> bool:
+        there = self._store.get(ref)
+        return there is not None and there.snapshot
+
+    def apply(self, document: Document) -> str:
+        old = self._store.get(document.ref)
+        if old is None:
+            self.create(document)
+            return "created"
+        data = self._defaulted(old.kind, patch.three_way(old.data, document.data, {"spec": old.spec}))
+        if data == old.data:
+            return "unchanged"
+        self._store.put(replace(old, data=data, origin=document.origin))
+        return "updated"
+
+    def patch(self, ref: Ref, body: Json) -> None:
+        if ref.kind == "Pod":
+            pod = self._find_pod(ref)
+            changed = patch.strategic({"metadata": pod.metadata | {"labels": pod.labels}, "spec": pod.spec.data}, body)
+            spec = pod.spec if changed["spec"] == pod.spec.data else PodSpec(defaults.pod_spec(changed["spec"]))
+            labels, generation = dig(changed, "metadata", "labels") or {}, pod.generation + (spec is not pod.spec)
+            self._store.put_pod(
+                replace(pod, spec=spec, labels=labels, metadata=changed["metadata"], generation=generation)
+            )
+            return
+        old = self._store.get(ref)
+        if old is None:
+            raise refusals.not_found(ref)
+        self._specs.clear()
+        self._store.put(replace(old, data=self._defaulted(ref.kind, patch.strategic(old.data, body))))
+
+    def scale(self, ref: Ref, replicas: int) -> None:
+        self.patch(ref, {"spec": {"replicas": replicas}})
+
+    def resize(self, ref: Ref, body: Json) -> None:
+        self.patch(ref, body)
+
+    def _find_pod(self, ref: Ref) -> Pod:
+        pod = self._store.pods.get(f"{ref.namespace}/{ref.name}")
+        if pod is None:
+            raise refusals.not_found(ref)
+        return pod
+
+    def _defaulted(self, kind: str, data: Json) -> Json:
+        try:
+            if kind in WORKLOAD_KINDS:
+                return workload_defaults.workload(kind, data)
+            return defaults.node(data) if kind == "Node" else data
+        except QuantityError as error:
+            raise refusals.bad_request(kind, str(error)) from None
+
     def _check_name(self, ref: Ref) -> None:
         if self._store.get(ref) or (ref.kind == "Pod" and f"{ref.namespace}/{ref.name}" in self._store.pods):
             raise refusals.already_exists(ref)
@@ -86,10 +139,7 @@ class ApiServer:
         return f"{place:08x}-0000-4000-8000-{serial:012x}"
 
     def _object(self, document: Document, owner: Ref | None) -> Object:
-        try:
-            data = defaults.node(document.data) if document.ref.kind == "Node" else document.data
-        except QuantityError as error:
-            raise refusals.bad_request("Node", str(error)) from None
+        data = self._defaulted(document.ref.kind, document.data)
         uid = (data.get("metadata") or {}).get("uid") or self._uid(document.place, 2**40 + self._store.revision)
         return Object(document.ref, data, uid, self._clock.now, document.place, document.origin, owner)
 

@@ -38,6 +38,17 @@ class Api(Protocol):
 
     def create(self, document: Document, owner: Ref | None = None) -> Object | Pod: ...
 
+    def apply(self, document: Document) -> str:
+        """As `kubectl apply`: `created`, `updated` or `unchanged`. Templates are defaulted, so like ones are equal."""
+
+    def patch(self, ref: Ref, body: Json) -> None:
+        """A strategic merge patch."""
+
+    def scale(self, ref: Ref, replicas: int) -> None: ...
+
+    def resize(self, ref: Ref, body: Json) -> None:
+        """A patch on the resize subresource. The pod gets a new `PodSpec`, and its generation rises by one."""
+
     def create_pod(self, owner: Object, template: Json, origin: Origin | None, name: str = "") -> Pod:
         """Make a controller's pod; with no `name`, one is generated. Passing the same template again is cheap."""
 

@@ -29,6 +29,44 @@ CLUSTER_SCOPED = frozenset(
         "ValidatingWebhookConfiguration",
     }
 )
+_SHORT_NAMES = {
+    "CronJob": "cj",
+    "DaemonSet": "ds",
+    "Deployment": "deploy",
+    "HorizontalPodAutoscaler": "hpa",
+    "LimitRange": "limits",
+    "Namespace": "ns",
+    "Node": "no",
+    "PersistentVolume": "pv",
+    "PersistentVolumeClaim": "pvc",
+    "Pod": "po",
+    "PodDisruptionBudget": "pdb",
+    "PriorityClass": "pc",
+    "ReplicaSet": "rs",
+    "ReplicationController": "rc",
+    "ResourceQuota": "quota",
+    "Service": "svc",
+    "StatefulSet": "sts",
+    "StorageClass": "sc",
+}
+
+
+def plural(kind: str) -> str:
+    """The kind's resource: `pods`, `priorityclasses`."""
+    name = kind.lower()
+    return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name.endswith("s") else "s")
+
+
+_KINDS = {
+    name: kind
+    for kind in (*_SHORT_NAMES, *WORKLOAD_KINDS, *CLUSTER_SCOPED)
+    for name in (kind.lower(), plural(kind), _SHORT_NAMES.get(kind, kind.lower()))
+}
+
+
+def kind_named(written: str) -> str:
+    """The kind for any of kubectl's names: `deploy`, `deployments`, `deployment.apps`. Others stay as written."""
+    return _KINDS.get(written.lower().partition(".")[0], written)
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):

@@ -11,3 +11,4 @@ class Request(Record, frozen=True):
     ref: Ref
     origin: Origin | None
     refusal: Status | None = None
+    outcome: str = ""  # of an accepted `create` or `apply`: created, updated or unchanged
