@@ -52,8 +52,16 @@ class Player:
                 self._request(verb, ref, origin, lambda: self.api.resize(ref, step.body or {}))
             case "scale":
                 self._request(verb, ref, origin, lambda: self.api.scale(ref, step.replicas or 0))
-            case _:
-                self.cluster.unmodelled(ref, f"steps.{verb}", f"The step `{verb}` is not played.", origin)
+            case _ if kind != "Node" or not self.cluster.store.get(ref):
+                message = f"The step `{verb}: {target}` did nothing, as there is no such Node."
+                self.cluster.notice(message, ref, origin, "warning")
+            case "drain":
+                self.controllers.drain(ref)
+            case "loseNode":
+                self.kubelets.lose(ref)
+                self.controllers.node_lost(ref)
+            case "restartKubelet":
+                self.kubelets.restart(ref)
 
     def _request(self, verb: str, ref: Ref, origin: Origin | None, make: Callable[[], object]) -> None:
         refusal, outcome = None, ""
