@@ -10,6 +10,9 @@ from explorer.engine.kube.objects import Json, Ref
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.versions import Release
 
+# The annotation of an owner that the dump lacks. Such an owner only replaces those of its pods that go.
+INFERRED = "podfate/inferred"
+
 
 class Document(Struct, frozen=True, gc=False):
     """One object as the user wrote it."""
@@ -29,3 +32,4 @@ class Input:
     release: Release
     epoch: int  # time 0, in Unix milliseconds
     records: list[Record] = field(default_factory=list)  # for the journal: notices, and what the text itself reports
+    custom: list[Document] = field(default_factory=list)  # custom resources, which are not simulated

@@ -1,15 +1,23 @@
-"""Every limit on an input and on a run."""
+"""Every limit on an input and on a run. docs/input.md shows them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from explorer.engine.kube.times import HOUR
 
+MEBIBYTE = 2**20
+SIZE_SETTING = "PODFATE_MAX_INPUT_MB"
+
 
 @dataclass(frozen=True)
 class Limits:
-    input_bytes: int = 256 * 2**20
+    input_bytes: int = 256 * MEBIBYTE  # of all files, after decompression
     nodes: int = 10_000
     pods: int = 200_000
+    # The deepest CustomResourceDefinitions reach about half of this.
+    nesting: int = 100
+    # Values that YAML aliases may add to one file. A long text counts as one for each 64 characters.
+    alias_values: int = 2_000_000
     # Above the default terminatedPodGCThreshold, so that a loop lasts long enough to show garbage collection.
     replacements: int = 15_000
     # How long a run with no `duration` may go on after its last step, in milliseconds.
@@ -17,3 +25,12 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def limits_from(environment: Mapping[str, str]) -> Limits:
+    size = environment.get(SIZE_SETTING, "").strip()
+    if not size:
+        return DEFAULT_LIMITS
+    if not size.isdecimal() or not int(size):
+        raise ValueError(f"{SIZE_SETTING} must be a whole number of megabytes, not {size!r}")
+    return Limits(input_bytes=int(size) * MEBIBYTE)

@@ -19,6 +19,10 @@ _FIRST = (
     "HorizontalPodAutoscaler",
     "MutatingWebhookConfiguration",
     "ValidatingWebhookConfiguration",
+    "MutatingAdmissionPolicy",
+    "MutatingAdmissionPolicyBinding",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
     "Node",
 )
 CREATION_ORDER = {kind: rank for rank, kind in enumerate(_FIRST)} | dict.fromkeys(("Pod", *WORKLOAD_KINDS), len(_FIRST))

@@ -1,35 +1,61 @@
 """The input's files as text, and the lines on which values stand."""
 
+import gzip
+import io
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 
 import yaml
 
 from explorer.engine.core.errors import InputError
+from explorer.engine.core.limits import DEFAULT_LIMITS, MEBIBYTE, SIZE_SETTING, Limits
 from explorer.engine.kube.origin import Origin
 
 Text = str | bytes | Mapping[str, str | bytes]
 
 UNNAMED = "input"
+_GZIP = b"\x1f\x8b"
 SEPARATOR = re.compile(r"^---(?=\s|$)", re.MULTILINE)
 
 
-def decode(name: str, content: str | bytes) -> str:
-    if isinstance(content, str):
-        return content.removeprefix("\ufeff")
+def decode(name: str, content: str | bytes, most: int = DEFAULT_LIMITS.input_bytes) -> str:
+    """A file's text. Gzip is unpacked, up to `most` bytes."""
     try:
+        if isinstance(content, str):
+            if not content.isascii():
+                content.encode()  # half a surrogate pair could be neither parsed nor stored
+            return content.removeprefix("\ufeff")
+        if content.startswith(_GZIP):
+            content = _unpack(name, content, most)
         return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+    except (UnicodeDecodeError, UnicodeEncodeError) as error:
+        before = error.object[: error.start]
+        line = 1 + (before.count("\n") if isinstance(before, str) else before.count(b"\n"))
         raise InputError(name, line, "this is not UTF-8 or UTF-16 text; save it as UTF-8") from None
 
 
+def _unpack(name: str, content: bytes, most: int) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(max(most, 0) + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(name, None, f"this gzip file is damaged or cut short: {error}") from None
+    if len(unpacked) > most:
+        raise too_large(name, most)
+    return unpacked
+
+
+def too_large(name: str, most: int) -> InputError:
+    size = f"{most / MEBIBYTE:,.0f} MB" if most >= MEBIBYTE else f"{most:,} bytes"
+    return InputError(name, None, f"the input is larger than the limit of {size}; {SIZE_SETTING} raises it")
+
+
 class Sources:
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, limits: Limits = DEFAULT_LIMITS) -> None:
         given = {UNNAMED: text} if isinstance(text, str | bytes) else text
-        self.files = {name: decode(name, content) for name, content in given.items()}
+        self.files = {name: decode(name, content, limits.input_bytes) for name, content in given.items()}
         self._compose = lru_cache(maxsize=64)(self._compose_document)
 
     def lines(self, origin: Origin) -> tuple[int, int]:
