@@ -41,6 +41,7 @@ class Explanation(Struct, kw_only=True):
     tables: list[Table] = []
     commands: list[tuple[str, str]] = []  # what each does, and the command
     origins: list[tuple[str, Origin]] = []  # the lines at fault, each with a caption
+    offers: list[tuple[str, str]] = []  # a button's label, and the YAML that it appends to the input
     actor: str = "app owner"  # or `cluster admin`
     basis: str = "recorded"  # or `specification`, or `proposed`
 
