@@ -43,6 +43,9 @@ def print_overview(overview: Overview) -> None:
         _print_story(story)
     if overview.untold:
         say(f"{counted(overview.untold, 'more group')} of findings are in --output json.")
+    for advice, command in overview.next_steps:
+        say(advice)
+        say(command, "cyan", 2)
     _print_remarks("Warnings", overview.warnings)
     _print_remarks("Assumed", overview.assumptions)
     _print_remarks("Not modelled", overview.unmodelled)

@@ -57,6 +57,7 @@ class Overview(Struct):
     assumptions: list[Remark]
     warnings: list[Remark]
     notices: list[Remark]
+    next_steps: list[tuple[str, str]]  # what to do, and the command
     unmodelled: list[Remark]
     stories: list[Story]
     untold: int  # groups past MOST_STORIES
@@ -89,6 +90,7 @@ def overview(outcome: Outcome) -> Overview:
         assumptions=of_level("assumption"),
         warnings=of_level("warning"),
         notices=of_level("info"),
+        next_steps=[(notice.message, notice.command) for notice in levels["next"]],
         unmodelled=remarks([(f"{why} ({_objects(each)})", each[0].origin) for why, each in gaps.items()]),
         stories=[story(sources, group) for group in groups[:MOST_STORIES]],
         untold=len(groups[MOST_STORIES:]),

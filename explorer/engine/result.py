@@ -106,7 +106,12 @@ def _findings(outcome: Outcome) -> list[Json]:
 
 def _notices(outcome: Outcome) -> list[Json]:
     return [
-        {"message": notice.message, "level": notice.level, **_about(notice.ref), **_place(outcome, notice.origin)}
+        {
+            "message": f"{notice.message} {notice.command}".strip(),
+            "level": notice.level,
+            **_about(notice.ref),
+            **_place(outcome, notice.origin),
+        }
         for notice in assumptions.notices(outcome.history)
     ]
 

@@ -48,7 +48,8 @@ class Notice(Record, frozen=True):
     message: str
     ref: Ref | None = None
     origin: Origin | None = None
-    level: str = "info"  # or `warning`, or `assumption`, which the verdict states
+    level: str = "info"  # or `warning`; `assumption`, which the verdict states; or `next`, for the reader's next step
+    command: str = ""
 
 
 class Unmodelled(Record, frozen=True):

@@ -6,12 +6,33 @@ from explorer.engine.reports.findings.model import Case, Finding
 
 def findings(case: Case) -> list[Finding]:
     found = [finding for find in members("explorer.engine.reports.findings", "find") for finding in find(case)]
-    return sorted(found, key=lambda finding: finding.at)
+    return sorted(_merged(case, found), key=lambda finding: finding.at)
+
+
+def _merged(case: Case, found: list[Finding]) -> list[Finding]:
+    """A failure that the input reports and the run repeats is one finding, with the reported facts."""
+
+    def key(finding: Finding) -> object:
+        return finding.code, finding.uid, finding.facts.get("probe"), finding.facts.get("container")
+
+    observed = {key(finding): finding for finding in found if finding.observed and finding.uid}
+    if not observed:
+        return found
+    kept = []
+    for finding in found:
+        if finding.observed or (reported := observed.get(key(finding))) is None:
+            kept.append(finding)
+        elif case.history.nodes:
+            reported.explain, reported.likeness = finding.explain, finding.likeness
+            reported.resolved_at = finding.resolved_at
+    return kept
 
 
 def grouped(found: list[Finding]) -> list[list[Finding]]:
     """Earliest first, so that a cause comes before its symptoms; what has healed goes last."""
     groups: dict[object, list[Finding]] = {}
     for finding in found:
-        groups.setdefault((finding.code, finding.owner or finding.ref, finding.likeness), []).append(finding)
+        groups.setdefault((finding.code, finding.owner or finding.family or finding.ref, finding.likeness), []).append(
+            finding
+        )
     return sorted(groups.values(), key=lambda group: all(each.resolved_at is not None for each in group))

@@ -57,6 +57,7 @@ class Finding:
     summary: str
     facts: Json = field(default_factory=dict)
     uid: str = ""  # of the pod
+    family: Ref | None = None  # stands in for `owner` in grouping, where a paste only suggests one
     likeness: Hashable = None  # findings with the same code, owner and likeness are told as one
     explain: Callable[[list["Finding"]], Explanation]  # given that group, of which this finding is the first
 
