@@ -73,7 +73,7 @@ def run(
     """`until` is in milliseconds. `namespace` is for the objects that name none."""
     with paused_collector():
         progress("Reading the input")
-        sources = Sources(text)
+        sources = Sources(text, limits)
         given = read(sources, limits, namespace)
         progress("Running the cluster")
         return Outcome(History(play(given, limits, until)), sources)

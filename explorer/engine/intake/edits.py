@@ -21,7 +21,7 @@ Files = dict[str, str]
 _END = re.compile(r"^(?:---(?=\s|$)|[ \t]*```)", re.MULTILINE)
 _ALIAS = re.compile(r"\s*:\s*\*[\w-]+")
 _LARGEST_TO_EXTEND = 256 * 1024
-_EMPTY_SCENARIO = {"apiVersion": "podfate/v1", "kind": "Scenario", "metadata": {"name": "what-if"}}
+EMPTY_SCENARIO = {"apiVersion": "podfate/v1", "kind": "Scenario", "metadata": {"name": "what-if"}}
 
 
 class EditError(ValueError):
@@ -65,7 +65,7 @@ def apply_edits(files: Mapping[str, str], edits: Iterable[Edit]) -> Files:
 def append_documents(files: Mapping[str, str], documents: str | Iterable[Json], name: str = "added.yaml") -> Files:
     """Add YAML to the last small file of plain YAML, or else in a file of its own."""
     if not isinstance(documents, str):
-        documents = "---\n".join(map(_block, documents))
+        documents = "---\n".join(map(block_yaml, documents))
     addition = "---\n" + documents.removeprefix("---\n")
     for file, text in reversed(list(files.items())):
         if len(text) <= _LARGEST_TO_EXTEND and _is_plain_yaml(text):
@@ -95,7 +95,7 @@ def scenario_edit(
 ) -> Files:
     """Edit the Scenario at a path under its `spec`. An input with no Scenario is given one."""
     if scenario_origin(files) is None:
-        files = append_documents(files, [_EMPTY_SCENARIO], "scenario.yaml")
+        files = append_documents(files, [EMPTY_SCENARIO], "scenario.yaml")
     origin = scenario_origin(files)
     if origin is None:
         raise EditError("the input cannot take a Scenario")
@@ -125,7 +125,9 @@ def _load(document: str) -> Any:
 
 def _edit(document: str, edit: Edit) -> str:
     path = edit.origin.path
-    wanted = _changed(_load(document), path, edit)
+    if not path and edit.action == "remove":
+        return ""
+    wanted = changed(_load(document), path, edit)
     if wanted == _load(document):
         return document
     edited = _Splicer(document).splice(next(yaml.compose_all(document, _Loader)), path, wanted, edit.action)
@@ -140,7 +142,8 @@ def _at(data: Any, path: Path) -> Any:
     return data
 
 
-def _changed(data: Any, path: Path, edit: Edit) -> Any:
+def changed(data: Any, path: Path, edit: Edit) -> Any:
+    """What parsed data would be after the edit."""
     if not path:
         return [*(data or ()), edit.value] if edit.action == "append" else deepcopy(edit.value)
     head, rest = path[0], path[1:]
@@ -151,11 +154,11 @@ def _changed(data: Any, path: Path, edit: Edit) -> Any:
     if edit.action == "remove" and not rest:
         del copy[head]
     else:
-        copy[head] = _changed(copy[head] if present else None, rest, edit)
+        copy[head] = changed(copy[head] if present else None, rest, edit)
     return copy
 
 
-def _block(value: Any) -> str:
+def block_yaml(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
 
 
@@ -231,7 +234,7 @@ class _Splicer:
         in_flow = parent.flow_style or (getattr(child, "flow_style", False) and child.value)
         if isinstance(value, dict | list) and value and not in_flow:
             margin = " " * (key.start_mark.column + 2 * isinstance(value, dict))
-            return self._put(key.end_mark.index, end, ":\n" + indent(_block(value), margin).rstrip("\n"))
+            return self._put(key.end_mark.index, end, ":\n" + indent(block_yaml(value), margin).rstrip("\n"))
         return self._put(key.end_mark.index, end, f": {written}")
 
     def _insert(self, node: Any, addition: Json | list[Any]) -> str:
@@ -241,7 +244,7 @@ class _Splicer:
         if node.flow_style:
             return self._put(end, end, ("," + (" " if before.strip() else "\n" + before)) + self._flow(addition)[1:-1])
         end = self._line_end(end)
-        return self._put(end, end, "\n" + indent(_block(addition), " " * len(before)).rstrip("\n"))
+        return self._put(end, end, "\n" + indent(block_yaml(addition), " " * len(before)).rstrip("\n"))
 
     def _remove(self, node: Any, entries: list[tuple[Any, Any]], index: int) -> str:
         start, end = self._start(node, entries[index][0]), self._end(*entries[index])
