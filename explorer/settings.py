@@ -1,6 +1,7 @@
 """Django's and Celery's settings. What a deployment may change comes from the environment: see docs/running.md."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,23 +13,39 @@ from explorer.engine.core.limits import DEFAULT_LIMITS
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # a wheel holds them inside the package
-DATA_DIR = environment.data_dir()
-LIMITS = DEFAULT_LIMITS
+CONFIG = environment.read(os.environ)
+LIMITS = replace(DEFAULT_LIMITS, input_bytes=CONFIG.max_input_mb * 2**20)
 
 DEBUG = False
-SECRET_KEY = os.environ.get("SECRET_KEY") or environment.secret_key(DATA_DIR)
-PUBLIC_URL = os.environ.get("PUBLIC_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+SECRET_KEY = CONFIG.secret_key or environment.secret_key(environment.data_dir(CONFIG))
+PUBLIC_URL = CONFIG.public_url.rstrip("/")
+_HOSTS = [urlsplit(PUBLIC_URL).hostname, *CONFIG.allowed_hosts.replace(",", " ").split()]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, _HOSTS)]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = CONFIG.secure
+SECURE_HSTS_SECONDS = 30 * 86_400 if CONFIG.secure else 0  # too short for browsers' preload lists, which are for good
 
-INSTALLED_APPS = ["django.contrib.staticfiles", "django_ace", "django_htmx", "explorer.scenarios", "explorer.guides"]
+INSTALLED_APPS = [
+    "django.contrib.staticfiles",
+    "django_ace",
+    "django_htmx",
+    "ninja",  # so that the API's docs use its own copy of Swagger UI
+    "explorer.scenarios",
+    "explorer.guides",
+]
 MIDDLEWARE = [
+    "explorer.service.health.probes",
+    "explorer.service.metrics.measure",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.gzip.GZipMiddleware",
-    "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
+    "explorer.service.protection.content_security_policy",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "explorer.service.protection.Gate",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "explorer.scenarios.ownership.owner_cookie",
+    "explorer.scenarios.retention.keep_opened",
 ]
 ROOT_URLCONF = "explorer.urls"
 TEMPLATES = [
@@ -37,7 +54,11 @@ TEMPLATES = [
         "DIRS": [ROOT / "templates"],
         "OPTIONS": {
             "context_processors": ["django.template.context_processors.request"],
-            "builtins": ["django.templatetags.static", "explorer.scenarios.templatetags.podfate"],
+            "builtins": [
+                "django.templatetags.static",
+                "explorer.scenarios.templatetags.podfate",
+                "explorer.scenarios.templatetags.service",
+            ],
         },
     }
 ]
@@ -51,32 +72,46 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = FILE_UPLOAD_MAX_MEMORY_SIZE = LIMITS.input_bytes
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "ERROR"}},
-    "root": {"handlers": ["stderr"]},
+    "formatters": {"json": {"()": "explorer.service.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "ERROR"},
+    "loggers": {"explorer": {"level": CONFIG.log_level}, "django": {"handlers": [], "level": "ERROR"}},
 }
 
-DATABASES: dict[str, Any] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "podfate.sqlite3",
-        "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30},
+DATABASES: dict[str, Any]
+if CONFIG.database_url:
+    DATABASES = {"default": dj_database_url.parse(CONFIG.database_url, conn_max_age=600, conn_health_checks=True)}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+else:
+    _PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON"
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": environment.data_dir(CONFIG) / "podfate.sqlite3",
+            "OPTIONS": {"init_command": _PRAGMAS, "transaction_mode": "IMMEDIATE", "timeout": 30},
+            "CONN_MAX_AGE": None,
+        }
     }
-}
-if os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.config(conn_max_age=60, conn_health_checks=True)
 
-CELERY_TASK_IGNORE_RESULT = True  # the Run row is the truth
-CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_IGNORE_RESULT = True  # the Run row is the truth, so leases and limits are in explorer/service/worker.py
+CELERY_TASK_ACKS_LATE = True  # with the next, a busy process holds no message that an idle one could take
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
-    _QUEUE = DATA_DIR / "queue"
-    _QUEUE.mkdir(exist_ok=True)
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False  # a run needs no broker to end
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = 512 * 1024  # KiB; a process that a large run has swollen is replaced after it
+CELERY_WORKER_LOST_WAIT = 1
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_URL = CONFIG.redis_url or "filesystem://"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if CONFIG.redis_url:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
+else:
     CELERY_BROKER_TRANSPORT = "explorer.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(_QUEUE),
-        "data_folder_out": str(_QUEUE),
-        "control_folder": str(DATA_DIR / "queue-control"),
-        "polling_interval": 0.05,
+        "data_folder_in": str(environment.data_dir(CONFIG, "queue")),
+        "data_folder_out": str(environment.data_dir(CONFIG, "queue")),
+        "control_folder": str(environment.data_dir(CONFIG, "queue-control")),
+        "polling_interval": 0.1,
     }

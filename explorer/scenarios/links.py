@@ -1,9 +1,12 @@
-"""The address by which other people reach this site."""
+"""Links: the address by which other people reach one, and whether it still says what it said."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest
+
+from explorer.scenarios.models import Run, Scenario
 
 
 def public_url(request: HttpRequest, path: str) -> str:
@@ -12,3 +15,13 @@ def public_url(request: HttpRequest, path: str) -> str:
 
 def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def earlier_answer(scenario: Scenario, run: Run) -> dict[str, Any] | None:
+    """What the scenario's first engine said, if today's says otherwise. A change of wording alone is no change."""
+    if run.pending or run.repeatable or scenario.engine in ("", run.engine):
+        return None
+    first = scenario.answer | {"kubernetesVersion": scenario.kubernetes_version}
+    now = run.summary.get("answer", {}) | {"kubernetesVersion": run.summary.get("kubernetesVersion")}
+    changed = any(now.get(key) != value for key, value in first.items() if key != "headline")
+    return first | {"engine": scenario.engine} if changed else None

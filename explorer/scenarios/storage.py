@@ -5,46 +5,104 @@ import zlib
 from collections.abc import Iterable, Mapping
 from itertools import count
 
-from django.db import transaction
+from django.conf import settings
+from django.db import IntegrityError, transaction
 
 from explorer.engine import InputError
 from explorer.engine.intake.redaction import redact
 from explorer.engine.intake.sources import decode
 from explorer.scenarios import runs
 from explorer.scenarios.models import Blob, File, Scenario, new_id
+from explorer.scenarios.runs import failures, queues
+
+_LARGEST_SALVAGED = 2**20
 
 
 def named(files: Iterable[tuple[str, str | bytes]]) -> dict[str, str | bytes]:
     """Files by name. Namesakes are numbered, so that none is lost."""
     found: dict[str, str | bytes] = {}
     for given, content in files:
-        name = "".join(filter(str.isprintable, given))[:200] or "input"
+        name = _printable(given)[:200] or "input"
         candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
         found[next(each for each in candidates if each not in found)] = content
     return found
 
 
 def submit(
-    files: Mapping[str, str | bytes], *, parent: Scenario | None = None, namespace: str = "", id: str | None = None
+    files: Mapping[str, str | bytes],
+    *,
+    parent: Scenario | None = None,
+    namespace: str = "",
+    owner: str = "",
+    automatic: bool = False,
+    id: str | None = None,
 ) -> Scenario:
-    """Store an input, with its Secrets blanked, and queue its run."""
-    texts, unreadable = {}, None
-    for name, content in files.items():
-        try:
-            texts[name] = decode(name, content)
-        except InputError as error:
-            texts[name], unreadable = "", error  # what cannot be read cannot be blanked, so it is not kept
+    """Store an input with its credentials blanked, and queue its run; or raise `Busy`.
+
+    `owner` comes from `ownership.claim(request)`. An `automatic` run is one that the editor made unasked, and may
+    expire. An `id` is for the site's own examples, which no limit holds back.
+    """
+    texts, unreadable = _decoded(files)
     blanked = {name: redact(text) for name, text in texts.items()}
-    with transaction.atomic():
-        scenario = Scenario.objects.create(
-            id=id or new_id(), parent=parent, namespace=namespace, redacted=blanked != texts
-        )
-        File.objects.bulk_create(File(scenario=scenario, name=name, blob=_blob(text)) for name, text in blanked.items())
-        runs.start(scenario, "simulate", error=unreadable)
+    contents = {name: text.encode(errors="replace") for name, text in blanked.items()}
+    scenario = Scenario(
+        id=id or new_id(),
+        parent=parent,
+        namespace=_printable(namespace)[:253],
+        size=sum(map(len, contents.values())),
+        redacted=blanked != texts or bool(parent and parent.redacted and "REDACTED" in "".join(blanked.values())),
+        unreadable=unreadable and failures.of_input(unreadable),
+        owner=owner,
+        draft=automatic,
+    )
+    if id is None:
+        queues.require_room(queues.queue_for(scenario, "simulate"))
+    try:
+        _store(scenario, contents)
+    except IntegrityError:  # its parent, or a file that it shares, was deleted meanwhile
+        scenario.parent = None
+        _store(scenario, contents)
     return scenario
 
 
-def _blob(text: str) -> Blob:
-    data = text.encode()
-    fields = {"size": len(data), "compressed": lambda: zlib.compress(data, 1)}
-    return Blob.objects.get_or_create(sha256=hashlib.sha256(data).hexdigest(), defaults=fields)[0]
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
+def _decoded(files: Mapping[str, str | bytes]) -> tuple[dict[str, str], InputError | None]:
+    texts: dict[str, str] = {}
+    errors: list[InputError] = []
+    room = settings.LIMITS.input_bytes
+    for name, content in files.items():
+        try:
+            texts[name] = decode(name, content) if room >= 0 else ""
+            if (room := room - len(texts[name])) < 0:
+                limit = settings.LIMITS.input_bytes
+                raise InputError(name, None, f"the input is larger than the limit of {limit:,} bytes")
+        except InputError as error:
+            texts[name] = _salvaged(content)
+            errors.append(error)
+    if not errors:
+        return texts, None
+    dropped = [error.file or "" for error in errors if not texts.get(error.file or "")]
+    note = f" (not kept: {', '.join(dropped)})" if dropped else " (it is kept, with \ufffd for each unreadable byte)"
+    return texts, InputError(errors[0].file, errors[0].line, errors[0].cause + note)
+
+
+def _salvaged(content: str | bytes) -> str:
+    """Text with a few stray bytes can still be blanked, and mended in the editor. Anything else cannot be blanked."""
+    if isinstance(content, str) or len(content) > _LARGEST_SALVAGED or b"\0" in content:
+        return ""
+    return content.decode(errors="replace")
+
+
+def _store(scenario: Scenario, contents: dict[str, bytes]) -> None:
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    known = set(Blob.objects.filter(sha256__in=digests.values()).values_list("sha256", flat=True))
+    fresh = {digest: contents[name] for name, digest in digests.items() if digest not in known}
+    blobs = [Blob(sha256=key, size=len(data), compressed=zlib.compress(data, 1)) for key, data in sorted(fresh.items())]
+    with transaction.atomic():  # after compressing, since SQLite has one writer at a time
+        Blob.objects.bulk_create(blobs, ignore_conflicts=True)
+        scenario.save(force_insert=True)
+        File.objects.bulk_create(File(scenario=scenario, name=name, blob_id=key) for name, key in digests.items())
+        runs.current(scenario)

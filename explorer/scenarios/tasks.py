@@ -1,9 +1,22 @@
 """The Celery task. A message holds a run's id and nothing else."""
 
+import logging
+import os
+
+from django.db import close_old_connections
+
 from explorer.celery import app
 from explorer.scenarios import runs
+
+logger = logging.getLogger(__name__)
 
 
 @app.task(name="podfate.execute")
 def execute(run_id: str) -> None:
-    runs.execute(run_id)
+    try:
+        close_old_connections()
+        runs.execute(run_id, app.conf.podfate_worker)
+    except BaseException:
+        # The row may still name this process. Dying is the one way to give it back that needs no database.
+        logger.exception("a run's ending could not be recorded", extra={"run": run_id[:8]})
+        os._exit(1)

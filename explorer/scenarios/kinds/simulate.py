@@ -1,9 +1,10 @@
 """A scenario's own run."""
 
+from collections import Counter
 from functools import partial
+from typing import Any
 
 import msgspec
-from django.conf import settings
 
 from explorer.engine import result
 from explorer.engine.overview import overview
@@ -16,12 +17,18 @@ from explorer.scenarios.runs import report_progress
 def perform(run: Run) -> Output:
     scenario, progress = run.scenario, partial(report_progress, run)
     with result.paused_collector():
-        outcome = result.run(
-            scenario.texts, namespace=scenario.namespace or None, limits=settings.LIMITS, progress=progress
-        )
+        outcome = result.run(scenario.texts, progress=progress, **scenario.options)
         progress("Explaining what happened")
         chunks = outcome.history.journal.to_chunks() | {OVERVIEW: msgspec.json.encode(overview(outcome))}
-    return Output(outcome.to_dict(["kubernetesVersion", "verdict"]), chunks)
+    return Output(outcome.to_dict(["kubernetesVersion", "verdict"]) | {"answer": _answer(outcome)}, chunks)
 
 
-KIND = RunKind("simulate", perform)
+def _answer(outcome: result.Outcome) -> dict[str, Any]:
+    """What two engines must agree on to give the same answer. It is stored for good, so keys are only ever added."""
+    lasting = Counter(finding.code for finding in outcome.findings if finding.resolved_at is None)
+    resolved = Counter(finding.code for finding in outcome.findings if finding.resolved_at is not None)
+    verdict = outcome.verdict
+    return {"headline": verdict.headline, "status": verdict.status, "lasting": lasting, "resolved": resolved}
+
+
+KIND = RunKind("simulate", perform, interactive=True)
