@@ -14,7 +14,7 @@ import msgspec
 import platformdirs
 from msgspec import Meta
 
-from explorer.engine.core.limits import DEFAULT_LIMITS
+from explorer.engine.core.limits import SIZE_SETTING, limits_from
 
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 CountOrNone = Annotated[int, Meta(ge=0, le=10**9)]
@@ -42,7 +42,6 @@ class Config(msgspec.Struct, frozen=True):
     https_only: bool | None = None
     proxies: CountOrNone | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
-    max_input_mb: Count = DEFAULT_LIMITS.input_bytes // 2**20
     rate_limit: CountOrNone = 120
     queue_limit: Count = 2000
     run_seconds: Seconds = 900
@@ -64,9 +63,13 @@ def variable(field: str) -> str:
 def read(environ: Mapping[str, str]) -> Config:
     fields = {variable(field.name): field for field in msgspec.structs.fields(Config)}
     # Only near misses are refused: Kubernetes sets PODFATE_PORT and the like for a Service of that name.
-    for name in environ.keys() - fields.keys():
-        if name.startswith("PODFATE_") and (near := get_close_matches(name, [*fields], 1, 0.88)):
+    for name in environ.keys() - {*fields, SIZE_SETTING}:
+        if name.startswith("PODFATE_") and (near := get_close_matches(name, [*fields, SIZE_SETTING], 1, 0.88)):
             raise SettingError(f"{name} is not a setting; did you mean {near[0]}?")
+    try:
+        limits_from(environ)
+    except ValueError as error:
+        raise SettingError(error) from None
     values = {}
     for name, field in fields.items():
         if text := environ.get(name, "").strip():

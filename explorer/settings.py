@@ -1,7 +1,6 @@
 """Django's and Celery's settings. What a deployment may change comes from the environment: see docs/running.md."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,12 +8,12 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from explorer import environment
-from explorer.engine.core.limits import DEFAULT_LIMITS
+from explorer.engine.core.limits import limits_from
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # a wheel holds them inside the package
 CONFIG = environment.read(os.environ)
-LIMITS = replace(DEFAULT_LIMITS, input_bytes=CONFIG.max_input_mb * 2**20)
+LIMITS = limits_from(os.environ)
 
 DEBUG = False
 SECRET_KEY = CONFIG.secret_key or environment.secret_key(environment.data_dir(CONFIG))
@@ -52,6 +51,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ROOT / "templates"],
+        "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": ["django.template.context_processors.request"],
             "builtins": [

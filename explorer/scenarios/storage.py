@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 
 from explorer.engine import InputError
 from explorer.engine.intake.redaction import redact
-from explorer.engine.intake.sources import decode
+from explorer.engine.intake.sources import decode, too_large
 from explorer.scenarios import runs
 from explorer.scenarios.models import Blob, File, Scenario, new_id
 from explorer.scenarios.runs import failures, queues
@@ -72,15 +72,15 @@ def _printable(text: str) -> str:
 def _decoded(files: Mapping[str, str | bytes]) -> tuple[dict[str, str], InputError | None]:
     texts: dict[str, str] = {}
     errors: list[InputError] = []
-    room = settings.LIMITS.input_bytes
+    limit = settings.LIMITS.input_bytes
     for name, content in files.items():
         try:
-            texts[name] = decode(name, content) if room >= 0 else ""
-            if (room := room - len(texts[name])) < 0:
-                limit = settings.LIMITS.input_bytes
-                raise InputError(name, None, f"the input is larger than the limit of {limit:,} bytes")
+            # After one failure only small files are unpacked, or a hundred bombs would each cost the whole limit.
+            texts[name] = decode(name, content, _LARGEST_SALVAGED if errors else limit)
+            if sum(map(len, texts.values())) > limit:
+                raise too_large(name, limit)
         except InputError as error:
-            texts[name] = _salvaged(content)
+            texts[name] = _salvaged(content) if error.line else ""
             errors.append(error)
     if not errors:
         return texts, None
