@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from explorer.engine.core.scenario import App, Moment
 from explorer.engine.kube.pods import Pod
+from explorer.engine.kube.probes import Answer
 from explorer.engine.kube.times import SECOND
 
 
@@ -12,14 +13,30 @@ class Behaviour(NamedTuple):
     timeline: tuple[Moment, ...] = ()  # in order of time
     exit: tuple[int, int] | None = None  # how long after each start, and with what code
     shutdown: int = 0
+    exit_reason: str = "Error"
+    kept: bool = False  # it repeats a failure that the input recorded
+    outputs: tuple[tuple[str, str], ...] = ()  # the recorded event of each probe that fails
+
+    def answers(self, kind: str) -> tuple[Answer, ...]:
+        """What one kind of probe is told. The first is at 0, and each differs from the one before."""
+        answers = [Answer()]
+        for moment in self.timeline:
+            last = answers[-1]
+            healthy = next(each for each in (getattr(moment, kind), moment.healthy, last.healthy) if each is not None)
+            latency = last.latency if moment.latency is None else int(moment.latency)
+            if last.after == moment.after:
+                answers.pop()
+            if not answers or (answers[-1].healthy, answers[-1].latency) != (healthy, latency):
+                answers.append(Answer(int(moment.after), healthy, latency))
+        return tuple(answers)
 
 
 _SERVES, _COMPLETES = Behaviour(), Behaviour(exit=(SECOND, 0))
 
 
-def behaviour_of(apps: list[App], pod: Pod, container: str, role: str) -> Behaviour:
+def behaviour_of(apps: list[App], pod: Pod, container: str, role: str, kept: Behaviour | None = None) -> Behaviour:
     completes = role == "init" or (role == "main" and pod.owner is not None and pod.owner.kind == "Job")
-    default = _COMPLETES if completes else _SERVES
+    default = kept or (_COMPLETES if completes else _SERVES)
     for app in reversed(apps):
         if app.container in (None, container) and fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods):
             if app.timeline is None:

@@ -28,6 +28,12 @@ class Extension:
     def pod_released(self, worker: "PodWorker") -> None:
         """Its containers have stopped for good, and its room is free."""
 
+    def pod_removed(self, pod: Pod) -> None:
+        """The API no longer holds this pod of the node. After a forced deletion it may still be running."""
+
+    def node_changed(self) -> None:
+        """The node's allocatable has changed."""
+
     def container_started(self, worker: "PodWorker", container: Container) -> None:
         pass
 

@@ -29,3 +29,57 @@ class Rejection(Record, frozen=True):
     requested: int = 0
     used: int = 0
     capacity: int = 0
+
+
+class Admission(Record, frozen=True):
+    """The kubelet admitted a pod, or admitted it again after a restart. A snapshot's pod has none at first."""
+
+    node: str
+    uid: str
+
+
+class KubeletPreemption(Record, frozen=True):
+    """The kubelet began to evict a pod for a critical one. It counts once the victim has stopped: `done`."""
+
+    node: str
+    uid: str
+    preemptor: str  # its uid
+    resource: str  # the first that was short
+    requested: int
+    used: int
+    capacity: int
+    done: bool = False
+
+
+class KubeletRestart(Record, frozen=True):
+    """Its counters start again from zero."""
+
+    node: str
+
+
+class ContainerStarted(Record, frozen=True):
+    node: str
+    uid: str
+    container: str
+    role: str  # init, sidecar or main
+    adopted: bool = False  # a snapshot's, which was running already
+
+
+class ContainerEnded(Record, frozen=True):
+    node: str
+    uid: str
+    container: str
+    role: str
+    began: int
+    exit_code: int
+    reason: str
+    # Who ended it: `exit` for the app itself, `kernel`, `startup`, `liveness`, `restart` for a change of its spec,
+    # `stop` with its pod, or `restart-all`.
+    cause: str
+    wait: int | None  # the back-off before its restart; None if it stays down
+    kept: bool = False  # it repeats a failure that the input recorded
+
+
+class DeadlinePassed(Record, frozen=True):
+    uid: str
+    seconds: int
