@@ -17,6 +17,9 @@ def tolerates(toleration: Json, taint: Json) -> bool:
     if toleration.get("key") and toleration["key"] != taint.get("key"):
         return False
     operator = toleration.get("operator") or "Equal"
+    if operator in ("Gt", "Lt"):
+        comparison = {"key": "value", "operator": operator, "values": [toleration.get("value") or ""]}
+        return selectors.matches_requirement(comparison, taint)
     same_value = (toleration.get("value") or "") == (taint.get("value") or "")
     return operator == "Exists" or (operator == "Equal" and same_value)
 

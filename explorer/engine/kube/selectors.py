@@ -47,3 +47,30 @@ def matches_node_term(term: Json, name: str, labels: Labels) -> bool:
 
 def matches_node(selector: Json, name: str, labels: Labels) -> bool:
     return any(matches_node_term(term, name, labels) for term in selector.get("nodeSelectorTerms") or ())
+
+
+def is_empty(selector: Json | None) -> bool:
+    return not (selector and (selector.get("matchLabels") or selector.get("matchExpressions")))
+
+
+def requirement_text(requirement: Json) -> str:
+    """As kubectl writes it: `zone=a`, `zone in (a, b)`, `!spot`."""
+    key, values = requirement.get("key", ""), [str(value) for value in requirement.get("values") or ()]
+    match requirement.get("operator"), values:
+        case "Exists", _:
+            return str(key)
+        case "DoesNotExist", _:
+            return f"!{key}"
+        case "In" | "NotIn" | "Gt" | "Lt" as operator, [value]:
+            return key + {"In": "=", "NotIn": "!=", "Gt": ">", "Lt": "<"}[operator] + value  # type: ignore[no-any-return]
+        case operator, _:
+            return f"{key} {str(operator).lower()} ({', '.join(values)})"
+
+
+def as_requirements(labels: Labels | None) -> list[Json]:
+    return [{"key": key, "operator": "In", "values": [value]} for key, value in (labels or {}).items()]
+
+
+def text(selector: Json) -> str:
+    requirements = [*as_requirements(selector.get("matchLabels")), *(selector.get("matchExpressions") or ())]
+    return ", ".join(map(requirement_text, requirements))

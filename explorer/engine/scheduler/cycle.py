@@ -1,79 +1,148 @@
-"""One scheduling cycle: filter, score and choose."""
+"""One scheduling cycle: what the plugins say of one pod, in the view as it stands."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.switches.scheduler import CLAIMS_POST_FILTER_SPEAKS
-from explorer.engine.scheduler.framework import Filter, Score
-from explorer.engine.scheduler.plugins import (
-    balanced_allocation,
-    node_affinity,
-    node_ports,
-    node_resources_fit,
-    node_unschedulable,
-    taint_toleration,
+from explorer.engine.kube.objects import Object
+from explorer.engine.scheduler.columns import Column, Mask
+from explorer.engine.scheduler.framework import (
+    Check,
+    Extra,
+    Failure,
+    Fixed,
+    Incoming,
+    Measure,
+    Plugin,
+    Rejected,
+    Scorer,
+    nothing,
 )
-from explorer.engine.scheduler.view import Column, Mask, View
+from explorer.engine.scheduler.profiles import Profile
+from explorer.engine.scheduler.shapes import Resident
+from explorer.engine.scheduler.view import View
 
-FILTERS: dict[str, Filter] = {
-    "NodeUnschedulable": node_unschedulable.failures,
-    "TaintToleration": taint_toleration.failures,
-    "NodeAffinity": node_affinity.failures,
-    "NodePorts": node_ports.failures,
-    "NodeResourcesFit": node_resources_fit.failures,
-}
-SCORES: dict[str, tuple[Score, int]] = {
-    "NodeResourcesFit": (node_resources_fit.score, 1),
-    "NodeResourcesBalancedAllocation": (balanced_allocation.score, 1),
-}
+TIE_BITS = 20
+
+Placed = tuple[int, Resident]  # with its row
+
+
+class Supposed:
+    """An `Extra` made of pods added to nodes, or taken from them."""
+
+    def __init__(self, size: int, added: Sequence[Placed] = ()) -> None:
+        self._size = size
+        self._changes: list[tuple[Sequence[Placed], int]] = [(added, 1)]
+        self._columns: dict[Measure, tuple[Column, int]] = {}  # with the number of changes that each holds
+
+    def change(self, pods: Sequence[Placed], sign: int) -> None:
+        self._changes.append((pods, sign))
+
+    def __call__(self, measure: Measure) -> Column:
+        column, done = self._columns.get(measure) or (np.zeros(self._size, np.int64), 0)
+        for pods, sign in self._changes[done:]:
+            if pods:
+                np.add.at(column, [row for row, _ in pods], [sign * measure(pod) for _, pod in pods])
+        self._columns[measure] = column, len(self._changes)
+        return column
 
 
 @dataclass
 class Filtered:
     feasible: Mask
-    unresolvable: Mask
-    reasons: Counter[str]
+    refusals: list[tuple[Plugin, Failure]] = field(default_factory=list)  # narrowed to the nodes that report each
+
+    @property
+    def unresolvable(self) -> Mask:
+        found = np.zeros_like(self.feasible)
+        for _, failure in self.refusals:
+            found |= failure.nodes & failure.unresolvable
+        return found
+
+    def reasons(self, among: Mask | bool = True) -> Counter[str]:
+        masks: dict[str, Mask] = {}
+        for _, failure in self.refusals:
+            masks[failure.reason] = masks.get(failure.reason, False) | (failure.nodes & among)
+        return +Counter({reason: int(mask.sum()) for reason, mask in masks.items()})
 
 
-def run_filters(view: View, pod: Pod) -> Filtered:
-    """A node reports the reasons of its first failing plugin alone."""
-    found = Filtered(np.ones(len(view.nodes), np.bool_), np.zeros(len(view.nodes), np.bool_), Counter())
-    for plugin in FILTERS.values():
-        reached = found.feasible.copy()
-        for failure in plugin(view, pod):
-            if (refused := failure.nodes & reached).any():
-                found.reasons[failure.reason] += int(refused.sum())
-                found.feasible &= ~refused
-                found.unresolvable |= refused & failure.unresolvable
-    return found
+class Cycle:
+    def __init__(self, view: View, profile: Profile, resident: Resident) -> None:
+        self.view, self.table, self.profile, self.resident = view, view.table, profile, resident
+        self.rejection: tuple[Plugin, Rejected] | None = None
+        self.checks: list[tuple[Plugin, Check]] = []
+        for plugin in profile.pre_filters:
+            try:
+                allowed = plugin.pre_filter and plugin.pre_filter(self.incoming(plugin))
+            except Rejected as rejected:
+                self.rejection = plugin, rejected
+                return
+            if isinstance(allowed, np.ndarray):
+                reason = f"node(s) didn't satisfy plugin(s) [{plugin.name}]"
+                self.checks.append((plugin, Fixed([Failure(~allowed, reason, lambda _: "the pod names another node")])))
+        for plugin in profile.filters:
+            if plugin.check and (check := plugin.check(self.incoming(plugin))):
+                self.checks.append((plugin, check))
 
+    def incoming(self, plugin: Plugin) -> Incoming:
+        resident = self.resident
+        return Incoming(self.view, resident, resident.pod, resident.shape, self.profile.args(plugin))
 
-def run_scores(view: View, pod: Pod, feasible: Mask) -> dict[str, Column]:
-    scored = ((name, plugin(view, pod, feasible), weight) for name, (plugin, weight) in SCORES.items())
-    return {name: scores * weight for name, scores, weight in scored if scores is not None}
+    @cached_property
+    def scorers(self) -> list[tuple[Plugin, Scorer, int]]:
+        made = ((each, each.scorer(self.incoming(each)), weight) for each, weight in self.profile.scores if each.scorer)
+        return [(plugin, scorer, weight) for plugin, scorer, weight in made if scorer]
 
+    def held(self, uid: str) -> list[Placed]:
+        """The nominated pods that this one must leave room for."""
+        priority, rows = self.resident.shape.spec.priority, self.table.rows
+        return [
+            (rows[node], other)
+            for other, node in self.view.nominated.values()
+            if other.shape.spec.priority >= priority and other.pod.uid != uid and node in rows
+        ]
 
-def choose(view: View, pod: Pod, feasible: Mask) -> str:
-    rows, totals = np.flatnonzero(feasible), np.sum(list(run_scores(view, pod, feasible).values()), axis=0)
-    best = rows[totals == totals.max()]
-    return view.nodes[int(best[view.tie_order[best].argmax()])].name
+    def filter(self, held: Extra | None = None, extra: Extra = nothing) -> Filtered:
+        """A node reports its first failing plugin alone. It must pass both with the `held` pods and without."""
+        found = Filtered(self.table.everywhere(self.rejection is None))
+        for each in (lambda measure: extra(measure) + held(measure), extra) if held else (extra,):
+            for plugin, check in self.checks:
+                reached = found.feasible
+                for failure in check.failures(each):
+                    refused = failure.nodes & (reached if check.all_reasons else found.feasible)
+                    if refused.any():
+                        found.refusals.append((plugin, failure._replace(nodes=refused)))
+                        found.feasible = found.feasible & ~refused
+        return found
 
+    def suppose(self, pods: Sequence[Placed]) -> Extra | None:
+        return Supposed(self.table.size, pods) if pods else None
 
-def failure_message(view: View, found: Filtered) -> str:
-    if not view.nodes:
-        return "no nodes available to schedule pods"
-    hopeless = int(found.unresolvable.sum())
-    preemption = {
-        "Preemption is not helpful for scheduling": hopeless,
-        "No preemption victims found for incoming pod": len(view.nodes) - hopeless,
-    }
-    claims = "no new claims to deallocate, " if view.release.has(CLAIMS_POST_FILTER_SPEAKS) else ""
-    return f"{_tally(view, found.reasons)} {claims}preemption: {_tally(view, preemption)}"
+    def scores(self, rows: Column) -> dict[str, Column]:
+        """Each plugin's weighted score for these feasible nodes."""
+        scorers = self.scorers if len(rows) else ()
+        zeros = np.zeros(len(rows), np.int64)
+        return {plugin.name: zeros + scorer.score(rows, nothing) * weight for plugin, scorer, weight in scorers}
 
+    def ties(self, pods: Column) -> Column:
+        """Stands in for the real scheduler's random choice. A node draws again whenever its count of pods changes."""
+        ties: Column = (self.table.salts * (pods + 1) >> 12) & (2**TIE_BITS - 1)
+        return ties
 
-def _tally(view: View, reasons: dict[str, int]) -> str:
-    items = sorted(f"{count} {reason}" for reason, count in reasons.items() if count)
-    return f"0/{len(view.nodes)} nodes are available: {', '.join(items)}."
+    def choose(self, uid: str) -> int | None:
+        """The row of the best node. A nominated pod takes its node if it can."""
+        feasible = self.filter(self.suppose(self.held(uid))).feasible
+        nominated = self.table.rows.get(self.view.nominated[uid][1]) if uid in self.view.nominated else None
+        if nominated is not None and feasible[nominated]:
+            return nominated
+        rows = feasible.nonzero()[0]
+        if not len(rows):
+            return None
+        ties = self.ties(self.view.requested("pods"))[rows]
+        return int(rows[(ties + (sum(self.scores(rows).values()) << TIE_BITS)).argmax()])
+
+    def reserve(self, row: int) -> tuple[Object, ...]:
+        return tuple(marked for _, check in self.checks for marked in check.reserve(row))

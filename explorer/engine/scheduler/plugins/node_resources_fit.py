@@ -1,29 +1,94 @@
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from explorer.engine.kube.pods import Pod
+from explorer.engine.kube import nodes
+from explorer.engine.kube.objects import Object
+from explorer.engine.kube.quantity import human
+from explorer.engine.kube.resources import Amounts, aggregate, amounts, declared, is_extended, total
 from explorer.engine.kube.switches.scheduler import PREEMPTION_SKIPS_SMALL_NODES
-from explorer.engine.scheduler.framework import MAX_SCORE, Failure
-from explorer.engine.scheduler.view import Column, Mask, View, bounded
+from explorer.engine.scheduler.allocation import broken_line, charged, uses
+from explorer.engine.scheduler.columns import LARGEST, Column
+from explorer.engine.scheduler.framework import MAX_SCORE, Check, Extra, Failure, Incoming, Plugin, Rows, Scorer
+from explorer.engine.scheduler.shapes import SCORED, STAND_INS
 
 
-def failures(view: View, pod: Pod) -> Iterator[Failure]:
-    yield Failure(view.requested("pods") >= view.allocatable("pods"), "Too many pods", False)
-    for resource in pod.spec.requests:
-        if request := bounded(pod.spec.requests, resource):
-            room = view.allocatable(resource)
-            too_small = (request > room) & view.release.has(PREEMPTION_SKIPS_SMALL_NODES)
-            yield Failure(request > room - view.requested(resource), f"Insufficient {resource}", too_small)
+def _requests(incoming: Incoming) -> Amounts:
+    """Only what the pod asks for is compared."""
+    args = incoming.args
+
+    def ignored(name: str) -> bool:
+        listed = name in args.ignored_resources or name.partition("/")[0] in args.ignored_resource_groups
+        return name in SCORED.values() or (listed and is_extended(name))
+
+    return {name: count for name, count in incoming.resident.charge.items() if count and not ignored(name)}
 
 
-def score(view: View, pod: Pod, feasible: Mask) -> Column:
-    """LeastAllocated."""
+class Fit(Check):
+    all_reasons = True
 
-    def free(resource: str) -> Column:
-        room = view.allocatable(resource)[feasible]
-        left = room - view.requested(resource)[feasible] - bounded(pod.spec.requests, resource)
-        share: Column = np.maximum(left, 0) * MAX_SCORE // np.maximum(room, 1)
-        return share
+    def __init__(self, incoming: Incoming) -> None:
+        self._table, self.requests = incoming.table, _requests(incoming)
+        self._skips_small = incoming.view.release.has(PREEMPTION_SKIPS_SMALL_NODES)
+        self._free = {name: self._table.allocatable(name) - incoming.view.requested(name) for name in self.requests}
 
-    return (free("cpu") + free("memory")) // 2
+    def free(self, resource: str, extra: Extra) -> Column:
+        return self._free[resource] - extra(charged(resource))
+
+    def failures(self, extra: Extra) -> Iterator[Failure]:
+        for name, request in self.requests.items():
+            free = self.free(name, extra)
+            detail = partial(self._detail, name, free)
+            if name == "pods":
+                yield Failure(free < 1, "Too many pods", detail, False)
+            else:
+                too_small = self._skips_small and self._table.allocatable(name) < request
+                yield Failure(free < request, f"Insufficient {name}", detail, too_small)
+
+    def _detail(self, resource: str, free: Column, row: int) -> str:
+        room, left, amount = int(self._table.allocatable(resource)[row]), int(free[row]), partial(human, resource)
+        if resource == "pods":
+            return f"all {room} pod slots are taken"
+        needs = f"needs {amount(self.requests[resource])}"
+        if not room:
+            return f"{needs}, has none"
+        held = int(self._free[resource][row]) - left
+        nominated = f", with {amount(held)} held for nominated pods" if held else ""
+        return f"{needs}, has {amount(max(left, 0))} free of {amount(room)}{nominated}"
+
+
+class _Allocated(Scorer):
+    def __init__(self, incoming: Incoming) -> None:
+        self._strategy, requests, spec = incoming.args.scoring_strategy, incoming.resident.charge, incoming.pod.spec.data
+        if spec.get("resources"):  # upstream's score overlooks the new pod's pod-level requests
+            containers = aggregate(spec, lambda container: STAND_INS | declared(container, "requests"))
+            counted = total((containers, amounts(spec.get("overhead"))))
+            requests = {SCORED.get(name, name): min(count, LARGEST) for name, count in counted.items()}
+        self._uses = uses(incoming, self._strategy.resources, requests, SCORED)
+
+    def score(self, rows: Rows, extra: Extra) -> Column | int:
+        kind = self._strategy.type
+        points: Column | int = 0
+        weights: Column | int = 0
+        for use in self._uses:
+            room, taken = use.room[rows], use.taken(rows, extra)
+            scores = ((room - taken) if kind == "LeastAllocated" else taken) * MAX_SCORE // room
+            weight = use.weight if use.listed is None else use.listed[rows] * use.weight
+            if kind == "RequestedToCapacityRatio":
+                scores = broken_line(self._strategy.requested_to_capacity_ratio.shape)[scores]
+                weight = (scores > 0) * weight
+            points, weights = points + scores * weight, weights + weight
+        weights = np.maximum(weights, 1) if isinstance(weights, np.ndarray) else max(weights, 1)
+        return (2 * points + weights) // (2 * weights) if kind == "RequestedToCapacityRatio" else points // weights
+
+
+def _node_helps(incoming: Incoming, old: Object | None, new: Object | None) -> bool:
+    if new is None or (old and old.status.get("allocatable") == new.status.get("allocatable")):
+        return False
+    requests, room, before = _requests(incoming), nodes.allocatable(new), nodes.allocatable(old) if old else {}
+    grew = any(room.get(name, 0) > before.get(name, 0) for name in requests)
+    return grew and all(count <= room.get(name, 0) for name, count in requests.items())
+
+
+PLUGIN = Plugin("NodeResourcesFit", Fit, _Allocated, node_helps=_node_helps, departure_helps=lambda *_: True)

@@ -1,14 +1,23 @@
-from collections.abc import Iterator
+import numpy as np
 
-from explorer.engine.kube.pods import Pod
+from explorer.engine.kube.objects import Object
 from explorer.engine.kube.predicates import tolerates
-from explorer.engine.scheduler.framework import Failure
-from explorer.engine.scheduler.view import View
+from explorer.engine.scheduler.framework import Check, Failure, Incoming, Plugin, fixed, newly
 
 _TAINT = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
-def failures(view: View, pod: Pod) -> Iterator[Failure]:
-    if not any(tolerates(toleration, _TAINT) for toleration in pod.spec.tolerations):
-        cordoned = view.memo("cordoned", lambda: view.mask(lambda node: node.spec.get("unschedulable")))
-        yield Failure(cordoned, "node(s) were unschedulable")
+def _check(incoming: Incoming) -> Check | None:
+    def compute() -> Check | None:
+        cordoned = np.array([not _open(node) for node in incoming.table.nodes], np.bool_)
+        return fixed(Failure(cordoned, "node(s) were unschedulable", lambda _: "is cordoned"))
+
+    check = incoming.table.memo("cordons", compute)
+    return None if check and any(tolerates(each, _TAINT) for each in incoming.pod.spec.tolerations) else check
+
+
+def _open(node: Object) -> bool:
+    return not node.spec.get("unschedulable")
+
+
+PLUGIN = Plugin("NodeUnschedulable", _check, node_helps=lambda _, old, new: newly(_open, old, new))
