@@ -45,7 +45,9 @@ class Replay:
         streams: tuple[list[PodChange], list[ObjectChange]] = journal.of(PodChange), journal.of(ObjectChange)
         self._changes = merge(*streams, key=attrgetter("revision"))
         self._next = next(self._changes, None)
-        given = (each.object for each in streams[1] if each.at == 0 and each.object.kind == "KubeSchedulerConfiguration")
+        given = (
+            each.object for each in streams[1] if each.at == 0 and each.object.kind == "KubeSchedulerConfiguration"
+        )
         self._profiles = Profiles([None, *given][-1]).by_name
 
     def attempts(self) -> Iterator[Attempt]:

@@ -25,7 +25,7 @@ def play(given: Input, limits: Limits, until: int | None = None) -> Journal:
     api = ApiServer(cluster)
     gaps = GapFinder(cluster, (*API_GAPS, *CONTROLLER_GAPS, *SCHEDULER_GAPS, *KUBELET_GAPS))
     player = Player(cluster, api, ControllerManager(cluster, api), Fleet(cluster, api), gaps)
-    Scheduler(cluster)
+    Scheduler(cluster, api)
 
     scenario, origin, clock = given.scenario, given.scenario_origin, cluster.clock
     for document in given.documents:

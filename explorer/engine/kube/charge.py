@@ -32,7 +32,9 @@ def scheduler_charge(pod: Pod, release: Release, stand_ins: Amounts | None = Non
         return defaults | declared(container, "requests")
 
     apart = bool(statuses) and release.has(CHARGE_SUMS_BEFORE_MAX)
-    containers = peak(aggregate(spec, partial(of, each)) for each in (compress(_ALONE, counted) if apart else [counted]))
+    containers = peak(
+        aggregate(spec, partial(of, each)) for each in (compress(_ALONE, counted) if apart else [counted])
+    )
     pod_level, extra = declared(spec, "requests"), pod.status.extra or {}
     if resizing and extra.get("resources") and release.enabled("InPlacePodLevelResourcesVerticalScaling"):
         held = most(spec, extra["resources"], extra.get("allocatedResources"), counted)

@@ -70,8 +70,14 @@ class Decider:
         holding = cycle.suppose(held)
         found = cycle.filter(holding)
         reasons = {cycle.rejection[1].reason: cycle.table.size} if cycle.rejection else dict(found.reasons())
-        plugins = (cycle.rejection[0],) if cycle.rejection else tuple({each.name: each for each, _ in found.refusals}.values())
-        tried = "DefaultPreemption" in cycle.profile.post_filters and not (cycle.rejection and diagnosis.claims_speak(cycle))
+        plugins = (
+            (cycle.rejection[0],)
+            if cycle.rejection
+            else tuple({each.name: each for each, _ in found.refusals}.values())
+        )
+        tried = "DefaultPreemption" in cycle.profile.post_filters and not (
+            cycle.rejection and diagnosis.claims_speak(cycle)
+        )
         outcome, search = preemption.ineligibility(cycle, pod, found) if tried else "", None
         if tried and not outcome:
             search = self._preemptor.search(found, held)

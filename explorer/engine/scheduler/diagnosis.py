@@ -55,7 +55,9 @@ def diagnose(cycle: Cycle, found: Filtered, held: Extra | None) -> Diagnosis:
     if fit is None or not eligible.any():
         return Diagnosis("constraint", listed, roomy=roomy)
     kind, shortages = _shortages(cycle, fit, eligible, held or nothing)
-    return Diagnosis("constraint" if kind == "too-big" and roomy else kind, listed, shortages, int(eligible.sum()), roomy)
+    return Diagnosis(
+        "constraint" if kind == "too-big" and roomy else kind, listed, shortages, int(eligible.sum()), roomy
+    )
 
 
 def _shortages(cycle: Cycle, fit: Fit, eligible: Mask, held: Extra) -> tuple[str, tuple[Shortage, ...]]:

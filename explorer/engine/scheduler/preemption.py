@@ -76,7 +76,9 @@ class Preemptor:
 
     def _lower(self, rows: Iterable[int]) -> dict[int, list[Resident]]:
         on_node, names = self._cycle.view.on_node, self._cycle.table.names
-        found = {row: [r for r in on_node[names[row]].values() if r.shape.spec.priority < self._priority] for row in rows}
+        found = {
+            row: [r for r in on_node[names[row]].values() if r.shape.spec.priority < self._priority] for row in rows
+        }
         return {row: lower for row, lower in found.items() if lower}
 
     def _without(self, lower: dict[int, list[Resident]]) -> Supposed:

@@ -49,7 +49,9 @@ def affinity_terms(affinity: Json, namespace: str, labels: Labels) -> Iterator[T
     for field, anti in (("podAffinity", False), ("podAntiAffinity", True)):
         rules = affinity.get(field) or {}
         weighted = [(0, term) for term in rules.get(REQUIRED) or ()]
-        weighted += [(each.get("weight") or 1, each.get("podAffinityTerm") or {}) for each in rules.get(PREFERRED) or ()]
+        weighted += [
+            (each.get("weight") or 1, each.get("podAffinityTerm") or {}) for each in rules.get(PREFERRED) or ()
+        ]
         for weight, term in weighted:
             among = term.get("namespaceSelector")
             namespaces = term.get("namespaces") or ([namespace] if among is None else [])

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
-from explorer.engine.kube import selectors
 from explorer.engine.kube.charge import in_resize
 from explorer.engine.kube.objects import Object, Ref
 from explorer.engine.kube.pods import Pod
@@ -13,11 +12,18 @@ from explorer.engine.kube.resources import Amounts
 from explorer.engine.kube.versions import Release
 from explorer.engine.scheduler.columns import LARGEST, Column, NodeTable
 from explorer.engine.scheduler.shapes import Resident, Shape, ShapeIndex, charge_of
-from explorer.engine.scheduler.terms import Term
 
 STORAGE_KINDS = ("PersistentVolume", "PersistentVolumeClaim", "StorageClass", "CSINode")
 OWNER_KINDS = ("ReplicaSet", "ReplicationController", "StatefulSet")
-KINDS = ("KubeSchedulerConfiguration", "Node", "Namespace", "Service", "PodDisruptionBudget", *STORAGE_KINDS, *OWNER_KINDS)
+KINDS = (
+    "KubeSchedulerConfiguration",
+    "Node",
+    "Namespace",
+    "Service",
+    "PodDisruptionBudget",
+    *STORAGE_KINDS,
+    *OWNER_KINDS,
+)
 
 _LARGEST_TOTAL = 64 * LARGEST
 
@@ -147,14 +153,9 @@ class View:
                         column[rows[node]] += pods * each
         return column
 
-    def matches(self, term: Term, shape: Shape) -> bool:
-        if not selectors.matches(term.selector, shape.labels):
-            return False
-        if shape.namespace in term.namespaces or term.namespace_selector is None:
-            return shape.namespace in term.namespaces
-        namespace = self.get("Namespace", "", shape.namespace)
-        labels = (namespace.labels if namespace else {}) | {"kubernetes.io/metadata.name": shape.namespace}
-        return selectors.matches(term.namespace_selector, labels)
+    def namespace_labels(self, name: str) -> dict[str, str]:
+        namespace = self.get("Namespace", "", name)
+        return (namespace.labels if namespace else {}) | {"kubernetes.io/metadata.name": name}
 
 
 def _same_claim(old: Pod, new: Pod) -> bool:

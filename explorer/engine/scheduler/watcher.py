@@ -68,7 +68,9 @@ class Watcher:
         self._retry(lambda plugin, incoming: plugin.departure_helps and plugin.departure_helps(incoming, shape))
 
     def _arrived(self, shape: Shape) -> None:
-        self._retry(lambda plugin, incoming: plugin.arrival_helps and plugin.arrival_helps(incoming, shape), expectant=True)
+        self._retry(
+            lambda plugin, incoming: plugin.arrival_helps and plugin.arrival_helps(incoming, shape), expectant=True
+        )
 
     def _waiting_pod_changed(self, old: Pod | None, pod: Pod, *, present: bool) -> None:
         queue, nomination = self._queue, self._view.nominated.get(pod.uid)
@@ -87,7 +89,9 @@ class Watcher:
     def _admit(self, pod: Pod) -> None:
         profile, queue = self.profiles.by_name.get(pod.spec.scheduler_name), self._queue
         if profile is None:
-            why = f"No profile is named {pod.spec.scheduler_name}, so the pod waits for a scheduler that is not modelled."
+            why = (
+                f"No profile is named {pod.spec.scheduler_name}, so the pod waits for a scheduler that is not modelled."
+            )
             origin = pod.origin and pod.origin.child("spec", "schedulerName")
             self._cluster.unmodelled(pod.owner or pod.ref, "spec.schedulerName", why, origin)
         elif pod.spec.data.get("schedulingGates") and profile.honours_gates:

@@ -22,7 +22,9 @@ def _balance(found: list[Use], rows: Rows, extra: Extra) -> Column:
     if len(found) == 2 and found[0].listed is None and found[1].listed is None:
         deviation = np.abs((shares[0] - shares[1]) / 2)
     else:
-        listed = np.array([np.ones(len(shares[0]), np.bool_) if use.listed is None else use.listed[rows] for use in found])
+        listed = np.array(
+            [np.ones(len(shares[0]), np.bool_) if use.listed is None else use.listed[rows] for use in found]
+        )
         table, count = np.array(shares) * listed, np.maximum(listed.sum(axis=0), 1)
         of_many = np.sqrt(((table - table.sum(axis=0) / count) ** 2 * listed).sum(axis=0) / count)
         of_two = (table.max(axis=0) - np.where(listed, table, 1).min(axis=0)) / 2

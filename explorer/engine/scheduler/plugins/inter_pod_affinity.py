@@ -3,6 +3,7 @@ from functools import partial
 
 import numpy as np
 
+from explorer.engine.kube import selectors
 from explorer.engine.kube.nodes import HOSTNAME
 from explorer.engine.scheduler.columns import Column
 from explorer.engine.scheduler.framework import (
@@ -46,12 +47,26 @@ class _Tally:
         return "on this node" if self.key == HOSTNAME else f"in {self.key}={value}"
 
 
+def _covers(incoming: Incoming, term: Term, other: Shape) -> bool:
+    if not selectors.matches(term.selector, other.labels):
+        return False
+    labels = incoming.view.namespace_labels(other.namespace) if term.namespace_selector else {}
+    return other.namespace in term.namespaces or selectors.matches(term.namespace_selector, labels)
+
+
+def _seeks(incoming: Incoming, term: Term, other: Shape) -> bool:
+    """For the new pod's own terms, upstream also tries the namespace selector on no labels, which `NotIn` passes."""
+    if selectors.matches(term.namespace_selector, {}):
+        return selectors.matches(term.selector, other.labels)
+    return _covers(incoming, term, other)
+
+
 def _required(shape: Shape, *, anti: bool) -> list[Term]:
     return [term for term in shape.terms if not term.weight and term.anti == anti]
 
 
 def _matches_all(incoming: Incoming, terms: list[Term], other: Shape) -> bool:
-    return all(incoming.view.matches(term, other) for term in terms)
+    return all(_seeks(incoming, term, other) for term in terms)
 
 
 def _tally(incoming: Incoming, term: Term, weight: Callable[[Shape], int]) -> _Tally:
@@ -59,7 +74,7 @@ def _tally(incoming: Incoming, term: Term, weight: Callable[[Shape], int]) -> _T
 
 
 def _objections(incoming: Incoming, other: Shape) -> list[Term]:
-    return [term for term in _required(other, anti=True) if incoming.view.matches(term, incoming.shape)]
+    return [term for term in _required(other, anti=True) if _covers(incoming, term, incoming.shape)]
 
 
 class _Neighbours(Check):
@@ -69,7 +84,7 @@ class _Neighbours(Check):
         near, self._incoming, self._others = _required(incoming.shape, anti=False), incoming, others
         self._near = [(term, _tally(incoming, term, partial(_matches_all, incoming, near))) for term in near]
         self._away = [
-            (term, _tally(incoming, term, partial(incoming.view.matches, term)))
+            (term, _tally(incoming, term, partial(_seeks, incoming, term)))
             for term in _required(incoming.shape, anti=True)
         ]
         self._shunned = [_Tally(incoming, key, others, partial(self._objects, key)) for key in keys]
@@ -118,7 +133,9 @@ def _check(incoming: Incoming) -> Check | None:
     others = view.index.with_terms_about(incoming.shape.labels)
     nominated = [resident.shape for resident, _ in view.nominated.values()]
     keys = sorted({term.topology_key for other in (*others, *nominated) for term in _objections(incoming, other)})
-    return _Neighbours(incoming, keys, others) if keys or any(not term.weight for term in incoming.shape.terms) else None
+    return (
+        _Neighbours(incoming, keys, others) if keys or any(not term.weight for term in incoming.shape.terms) else None
+    )
 
 
 class _Attraction(Scorer):
@@ -144,10 +161,10 @@ def _scorer(incoming: Incoming) -> Scorer | None:
         return None
 
     def drawn_to(term: Term, other: Shape) -> int:
-        return term.weight * view.matches(term, other)
+        return term.weight * _seeks(incoming, term, other)
 
     def pulls(other: Shape) -> list[Term]:
-        return [term for term in other.terms if (term.weight or not term.anti) and view.matches(term, shape)]
+        return [term for term in other.terms if (term.weight or not term.anti) and _covers(incoming, term, shape)]
 
     def drawn_by(key: str, other: Shape) -> int:
         return sum(term.weight or args.hard_pod_affinity_weight for term in pulls(other) if term.topology_key == key)
@@ -168,7 +185,7 @@ def _departure_helps(incoming: Incoming, other: Shape) -> bool:
     if _arrival_helps(incoming, incoming.shape) and _arrival_helps(incoming, other):
         return True  # with its last peer gone, it may go first
     mine = _required(incoming.shape, anti=True)
-    return any(incoming.view.matches(term, other) for term in mine) or bool(_objections(incoming, other))
+    return any(_seeks(incoming, term, other) for term in mine) or bool(_objections(incoming, other))
 
 
 PLUGIN = Plugin(

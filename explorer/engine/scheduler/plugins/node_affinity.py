@@ -26,7 +26,9 @@ def _pre_filter(incoming: Incoming) -> Mask | None:
     names: set[str] = set()
     terms = dig(required_node_affinity(incoming.pod.spec.data), "nodeSelectorTerms") or ()
     for term in terms:
-        lists = [set(each.get("values") or ()) for each in term.get("matchFields") or () if each.get("operator") == "In"]
+        lists = [
+            set(each.get("values") or ()) for each in term.get("matchFields") or () if each.get("operator") == "In"
+        ]
         if not lists:
             return None
         names |= set.intersection(*lists)

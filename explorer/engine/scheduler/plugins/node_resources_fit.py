@@ -60,7 +60,11 @@ class Fit(Check):
 
 class _Allocated(Scorer):
     def __init__(self, incoming: Incoming) -> None:
-        self._strategy, requests, spec = incoming.args.scoring_strategy, incoming.resident.charge, incoming.pod.spec.data
+        self._strategy, requests, spec = (
+            incoming.args.scoring_strategy,
+            incoming.resident.charge,
+            incoming.pod.spec.data,
+        )
         if spec.get("resources"):  # upstream's score overlooks the new pod's pod-level requests
             containers = aggregate(spec, lambda container: STAND_INS | declared(container, "requests"))
             counted = total((containers, amounts(spec.get("overhead"))))

@@ -25,7 +25,9 @@ def _attachments(view: View, resident: Resident) -> dict[str, set[object]]:
     for claim in claims_of(view, resident.pod, resident.shape.volumes):
         if volume := volume_of(view, claim):
             in_tree = next((driver for kind, (_, driver) in _MIGRATED.items() if kind in volume.spec), "")
-            found[dig(volume.spec, "csi", "driver") or in_tree].add(dig(volume.spec, "csi", "volumeHandle") or claim.ref)
+            found[dig(volume.spec, "csi", "driver") or in_tree].add(
+                dig(volume.spec, "csi", "volumeHandle") or claim.ref
+            )
         elif storage_class := class_of(view, claim):
             provisioner = storage_class.data.get("provisioner") or ""
             found[dict(_MIGRATED.values()).get(provisioner, provisioner)].add(claim.ref)

@@ -22,7 +22,9 @@ def _rules(incoming: Incoming, when: str) -> list[Json]:
     """The pod's constraints of one kind, or else the profile's defaults, each with its final selector."""
     if own := incoming.pod.spec.data.get("topologySpreadConstraints"):
         labels = incoming.pod.labels
-        return [rule | {"labelSelector": selector_of(rule, labels)} for rule in own if rule.get("whenUnsatisfiable") == when]
+        return [
+            rule | {"labelSelector": selector_of(rule, labels)} for rule in own if rule.get("whenUnsatisfiable") == when
+        ]
     args = incoming.args
     defaults = _SYSTEM_DEFAULTS if args.defaulting_type == "System" else args.default_constraints
     wanted = [rule for rule in defaults if rule.when_unsatisfiable == when]
@@ -35,7 +37,10 @@ def _default_selector(incoming: Incoming) -> Json:
     """The pods that share this one's Services and its owner."""
     pod, objects, labels, expressions = incoming.pod, incoming.view.objects, {}, []
     for ref, service in objects["Service"].items():
-        if ref.namespace == pod.namespace and (wanted := service.spec.get("selector") or {}).items() <= pod.labels.items():
+        if (
+            ref.namespace == pod.namespace
+            and (wanted := service.spec.get("selector") or {}).items() <= pod.labels.items()
+        ):
             labels |= wanted
     if pod.owner and pod.owner.kind in OWNER_KINDS and (owner := objects[pod.owner.kind].get(pod.owner)):
         selector = owner.spec.get("selector") or {}
@@ -141,7 +146,9 @@ class _Evenness(Scorer):
 
     def __init__(self, incoming: Incoming, rules: list[Json]) -> None:
         # Only the system's defaults put up with a node that lacks a key.
-        lenient = incoming.args.defaulting_type == "System" and not incoming.pod.spec.data.get("topologySpreadConstraints")
+        lenient = incoming.args.defaulting_type == "System" and not incoming.pod.spec.data.get(
+            "topologySpreadConstraints"
+        )
         self._keyed = incoming.table.everywhere() if lenient else _keyed(incoming, rules)
         self._constraints = [_Constraint(incoming, rule, self._keyed) for rule in rules]
         self._rows: Rows | None = None
@@ -194,5 +201,11 @@ def _peer_helps(incoming: Incoming, other: Shape) -> bool:
 
 
 PLUGIN = Plugin(
-    "PodTopologySpread", _check, _scorer, 2, node_helps=_node_helps, arrival_helps=_peer_helps, departure_helps=_peer_helps
+    "PodTopologySpread",
+    _check,
+    _scorer,
+    2,
+    node_helps=_node_helps,
+    arrival_helps=_peer_helps,
+    departure_helps=_peer_helps,
 )

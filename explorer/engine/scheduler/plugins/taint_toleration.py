@@ -48,7 +48,9 @@ def _scorer(incoming: Incoming) -> Scorer:
     tolerations = incoming.pod.spec.tolerations
 
     def compute() -> Scorer:
-        counts = incoming.table.taints.column(lambda taints: len(untolerated(taints, tolerations, ["PreferNoSchedule"])))
+        counts = incoming.table.taints.column(
+            lambda taints: len(untolerated(taints, tolerations, ["PreferNoSchedule"]))
+        )
         return Normalized(counts, reverse=True) if counts.any() else Given(MAX_SCORE)
 
     return incoming.table.memo(("soft taints", json.encode(tolerations)), compute)

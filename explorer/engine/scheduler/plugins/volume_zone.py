@@ -19,7 +19,9 @@ def _check(incoming: Incoming) -> Check | None:
     unzoned = table.everywhere()
     for key in _KEYS:
         unzoned &= ~table.labelled(key)
-    for volume in filter(None, (volume_of(view, each) for each in claims_of(view, incoming.pod, incoming.shape.volumes))):
+    for volume in filter(
+        None, (volume_of(view, each) for each in claims_of(view, incoming.pod, incoming.shape.volumes))
+    ):
         for key, modern in _KEYS.items():
             if all(zones := [zone.strip() for zone in volume.labels.get(key, "").split("__")]):
                 inside = table.domains(key).among(zones) | (~table.labelled(key) & table.domains(modern).among(zones))
