@@ -1,3 +1,18 @@
 from explorer.engine.kube.versions import Switch
 
 GUARANTEED_CPU_RESIZE_FEATURE = Switch(since=35, through=35)
+RESIZE_CONDITIONS = Switch(since=33)  # before them, `status.resize`
+ALLOCATED_IN_STATUS = Switch(since=33)
+SWAP_BLOCKS_RESIZE = Switch(since=33)
+RESIZE_QUEUE = Switch(since=34)  # before it, each pod retries alone at its periodic sync
+RESIZE_COMPLETED_EVENT = Switch(since=34)
+STATIC_POLICY_BLOCKS_ONE_RESOURCE = Switch(since=34)  # before, any resize of a Guaranteed pod
+CONTAINER_USAGE_BLOCKS_RESIZE = Switch(since=34)  # before, only the pod's usage is checked
+POD_LEVEL_IN_EVICTION_MESSAGE = Switch(since=34)
+ALL_RESIZE_EVENTS = Switch(since=35)
+DEFERRAL_EVENT_NAMES_RESOURCE = Switch(since=37)
+FINISHED_POD_RETRIES_RESIZES = Switch(since=37)
+
+# Known upstream faults, which are not modelled but are mentioned where they could apply.
+POD_LIMIT_MAY_MISS_RESIZE = Switch(since=34)
+DESCRIBE_OMITS_POD_LEVEL = Switch(through=35)
