@@ -13,7 +13,8 @@ from explorer.engine.kube.cgroups import RESIZABLE, container_limit, container_n
 from explorer.engine.kube.podspec import PodSpec
 from explorer.engine.kube.resizes import grows
 from explorer.engine.kube.switches.resources import CONTAINER_USAGE_BLOCKS_RESIZE
-from explorer.engine.kube.times import SECOND, next_beat
+from explorer.engine.kube.times import SECOND
+from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.container import Container
 from explorer.engine.kubelet.resources import resize_events
 from explorer.engine.kubelet.resources.feasibility import restarts_for

@@ -15,7 +15,8 @@ from explorer.engine.kube.cgroups import RESIZABLE, pod_level_status, sizes
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.resizes import place_in_line
 from explorer.engine.kube.switches.resources import ALLOCATED_IN_STATUS, FINISHED_POD_RETRIES_RESIZES, RESIZE_QUEUE
-from explorer.engine.kube.times import SECOND, next_beat
+from explorer.engine.kube.times import SECOND
+from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.admission import Shortage, shortages
 from explorer.engine.kubelet.container import Container
 from explorer.engine.kubelet.extension import Extension
