@@ -44,7 +44,9 @@ def shares(millicores: int) -> int:
 
 
 def _cgroup(request: int, cpu: int, memory: int) -> Cgroup:
-    return Cgroup(shares(request), cpu and max(cpu, LEAST_QUOTA * 1000 // PERIOD), memory and max(memory // PAGE, 1) * PAGE)
+    return Cgroup(
+        shares(request), cpu and max(cpu, LEAST_QUOTA * 1000 // PERIOD), memory and max(memory // PAGE, 1) * PAGE
+    )
 
 
 def all_containers(spec: PodSpec) -> list[Json]:

@@ -55,7 +55,11 @@ def explain_pod(sized: Sized, host: Host) -> list[File]:
 
     def source(resource: str) -> str:
         if rules.pod_limit(spec, resource):
-            level = "The pod-level limit" if limit_of(spec.data, resource) else "The most that its containers' limits come to at once"
+            level = (
+                "The pod-level limit"
+                if limit_of(spec.data, resource)
+                else "The most that its containers' limits come to at once"
+            )
             return level + overhead
         if spec.qos == "BestEffort":
             return "A BestEffort pod has no limits"
@@ -74,11 +78,21 @@ def explain_container(sized: Sized, name: str, host: Host) -> list[File]:
     def source(resource: str) -> str:
         if limit_of(container, resource):
             return "Its own limit"
-        return "Inherited from the pod-level limit" if limit_of(spec.data, resource) else "Neither it nor the pod level sets a limit"
+        return (
+            "Inherited from the pod-level limit"
+            if limit_of(spec.data, resource)
+            else "Neither it nor the pod level sets a limit"
+        )
 
-    limits = {resource: (rules.container_limit(spec, container, resource), source(resource)) for resource in rules.RESIZABLE}
+    limits = {
+        resource: (rules.container_limit(spec, container, resource), source(resource)) for resource in rules.RESIZABLE
+    }
     weighed = rules.weighed_cpu(spec, container)
-    basis = "Its request" if weighed == rules.request_of(container, "cpu") else "With no request, the limit that it inherits"
+    basis = (
+        "Its request"
+        if weighed == rules.request_of(container, "cpu")
+        else "With no request, the limit that it inherits"
+    )
     files = _explained(rules.container_cgroup(spec, container, host), host, limits, weighed, basis)
     stale = "" if started is spec else " It was set when the container started, and a resize leaves it alone."
     adjustment = _container_files(sized, name, host)["oom_score_adj"]
@@ -111,7 +125,11 @@ def _adjustment(spec: PodSpec, name: str, host: Host) -> str:
         return f"Fixed for a {spec.qos} pod."
     container = container_named(spec, name)
     request, share = rules.protecting_request(spec, container), rules.unclaimed_share(spec)
-    whose = "its request" if request == rules.request_of(container, "memory") else "the least request that this sidecar serves"
+    whose = (
+        "its request"
+        if request == rules.request_of(container, "memory")
+        else "the least request that this sidecar serves"
+    )
     protected = f"{written('memory', request)} ({whose})"
     if share:
         protected = f"({protected} + {written('memory', share)} (its share of the unclaimed pod-level request))"

@@ -11,6 +11,7 @@ from explorer.engine.core.records.resources import (
     HostRead,
     ResizeActuated,
     ResizeDecided,
+    ResizeRequested,
     Sized,
     Used,
 )
@@ -47,10 +48,9 @@ def spans(records: list[R], end: int) -> Iterator[tuple[R, int]]:
             yield record, following.at if following else end
 
 
-def unresized(pod: Pod, at: int = 0) -> Sized:
-    size = ContainerSize(pod.spec, pod.spec)
-    containers = {each.get("name", ""): size for each in all_containers(pod.spec)}
-    return Sized(at, pod.node, pod.uid, pod.spec, pod.spec, pod.spec, containers, "", "")
+def unresized(pod: Pod, spec: PodSpec) -> Sized:
+    containers = {each.get("name", ""): ContainerSize(spec, spec) for each in all_containers(spec)}
+    return Sized(0, pod.node, pod.uid, spec, spec, spec, containers, "", "")
 
 
 class Sizes:
@@ -73,6 +73,10 @@ class Sizes:
         return by_pod(self.history.journal.of(Used))
 
     @cached_property
+    def requests(self) -> dict[str, list[ResizeRequested]]:
+        return by_pod(self.history.journal.of(ResizeRequested))
+
+    @cached_property
     def decisions(self) -> dict[str, list[ResizeDecided]]:
         return by_pod(self.history.journal.of(ResizeDecided))
 
@@ -82,16 +86,10 @@ class Sizes:
 
     def of(self, pod: Pod, at: int | None = None) -> Sized:
         """At the end, or at an earlier instant."""
-        records = self.sized.get(pod.uid)
-        if not records:
-            return unresized(pod)
-        earlier = [each for each in records if at is None or each.at <= at]
-        return earlier[-1] if earlier else unresized(self.history.lives[pod.uid].at(records[0].at - 1 - self._lag))
-
-    @property
-    def _lag(self) -> int:
-        """The API holds a new spec one hop before the kubelet hears of it."""
-        return max(int(self.history.scenario.delays.hop), 1)
+        for record in reversed(self.sized.get(pod.uid, ())):
+            if at is None or record.at <= at:
+                return record
+        return unresized(pod, self.requests[pod.uid][0].old if pod.uid in self.requests else pod.spec)
 
     def line(self, node: str, at: int) -> list[str]:
         """The uids of the pods whose resizes are deferred on a node, in the order in which its kubelet tries them."""

@@ -14,9 +14,9 @@ from explorer.engine.kube.podspec import PodSpec
 from explorer.engine.kube.resizes import grows
 from explorer.engine.kube.switches.resources import CONTAINER_USAGE_BLOCKS_RESIZE
 from explorer.engine.kube.times import SECOND
-from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.container import Container
 from explorer.engine.kubelet.resources import resize_events
+from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.resources.feasibility import restarts_for
 from explorer.engine.kubelet.resources.sizing import Sizing
 from explorer.engine.kubelet.resources.usage import Usage
@@ -103,7 +103,12 @@ class Actuator:
         limits = [("", pod_limit(sizing.applied, "memory"), pod_limit(sizing.allocated, "memory"), sum(usage.values()))]
         if sizing.release.has(CONTAINER_USAGE_BLOCKS_RESIZE):
             limits += [
-                (name, _memory_limit(sizing.containers[name].applied, name), _memory_limit(sizing.allocated, name), used)
+                (
+                    name,
+                    _memory_limit(sizing.containers[name].applied, name),
+                    _memory_limit(sizing.allocated, name),
+                    used,
+                )
                 for name, used in usage.items()
             ]
         return [Excess(name, new, used) for name, old, new, used in limits if 0 < new <= used and not 0 < old <= new]

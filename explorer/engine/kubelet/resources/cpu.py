@@ -27,7 +27,9 @@ def throttled(wanted: float, quota: int) -> float:
     return 1 - quota / wanted if 0 < quota < wanted else 0.0
 
 
-def divide_node(supply: float, pods: dict[str, Claim], classes: dict[str, str], burstable_shares: int) -> dict[str, float]:
+def divide_node(
+    supply: float, pods: dict[str, Claim], classes: dict[str, str], burstable_shares: int
+) -> dict[str, float]:
     """Guaranteed pods compete with two groups: one for all Burstable pods, and one of least weight for the rest."""
     top = {uid: claim for uid, claim in pods.items() if classes[uid] == "Guaranteed"}
     groups = {qos: {uid: pods[uid] for uid in pods if classes[uid] == qos} for qos in ("Burstable", "BestEffort")}

@@ -12,13 +12,13 @@ from explorer.engine.kube import nodes
 from explorer.engine.kube.cgroups import Host, request_of
 from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.quantity import canonical
 from explorer.engine.kube.predicates import tolerates
+from explorer.engine.kube.quantity import canonical
 from explorer.engine.kube.switches.resources import POD_LEVEL_IN_EVICTION_MESSAGE
 from explorer.engine.kube.times import SECOND, timestamp
-from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.admission import Refusal
 from explorer.engine.kubelet.extension import Extension
+from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.resources.feasibility import CRITICAL_PRIORITY
 from explorer.engine.kubelet.resources.thresholds import Thresholds, thresholds
 from explorer.engine.kubelet.resources.usage import Usage
@@ -94,7 +94,9 @@ class Eviction(Extension):
         if self._met:
             self._clock.cancel(self._relief)
             self._set_pressure(True)
-            self._cluster.event("Warning", "EvictionThresholdMet", self._kubelet.node.ref, "Attempting to reclaim memory")
+            self._cluster.event(
+                "Warning", "EvictionThresholdMet", self._kubelet.node.ref, "Attempting to reclaim memory"
+            )
             self._evict()
         elif was:
             calm = (now - _PERIOD if timed else last) + self._limits.transition

@@ -21,7 +21,9 @@ _MANAGERS = (
 
 def restarts_for(container: Json, resource: str) -> bool:
     policies = container.get("resizePolicy") or ()
-    return any((each.get("resourceName"), each.get("restartPolicy")) == (resource, "RestartContainer") for each in policies)
+    return any(
+        (each.get("resourceName"), each.get("restartPolicy")) == (resource, "RestartContainer") for each in policies
+    )
 
 
 def infeasible(sizing: Sizing, kubelet: "Kubelet") -> Obstacle | None:

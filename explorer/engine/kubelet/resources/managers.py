@@ -48,7 +48,11 @@ class StaticManagers(Extension):
             cause = f"not enough cpus available to satisfy request: requested={short[0]}, available={short[1]}"
         elif has_static_memory(config) and self._short(pod, _exclusive_memory, allocatable.get("memory", 0)):
             cause = _NO_MEMORY
-        return Refusal("UnexpectedAdmissionError", f"Allocate failed due to {cause}, which is unexpected") if cause else None
+        return (
+            Refusal("UnexpectedAdmissionError", f"Allocate failed due to {cause}, which is unexpected")
+            if cause
+            else None
+        )
 
     def _short(self, pod: Pod, need: Need, supply: int) -> tuple[int, int] | None:
         """What the first container that does not fit asks for, and what is free by then."""

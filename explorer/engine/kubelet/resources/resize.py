@@ -16,12 +16,12 @@ from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.resizes import place_in_line
 from explorer.engine.kube.switches.resources import ALLOCATED_IN_STATUS, FINISHED_POD_RETRIES_RESIZES, RESIZE_QUEUE
 from explorer.engine.kube.times import SECOND
-from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.admission import Shortage, shortages
 from explorer.engine.kubelet.container import Container
 from explorer.engine.kubelet.extension import Extension
 from explorer.engine.kubelet.resources import resize_events, snapshots
 from explorer.engine.kubelet.resources.actuation import Actuator
+from explorer.engine.kubelet.resources.beats import next_beat
 from explorer.engine.kubelet.resources.feasibility import infeasible
 from explorer.engine.kubelet.resources.sizing import POD_LEVEL_GATE, Sizing
 from explorer.engine.kubelet.resources.usage import Usage
@@ -57,7 +57,9 @@ class Resizer(Extension):
         elif "resources" in pod.spec.data and not pod.snapshot and self._release.enabled(POD_LEVEL_GATE):
             # The scheduler will need these from the instant of a resize. For other pods the reports fill them in.
             status = self._kubelet.latest(pod).status
-            self._kubelet.report(pod, replace(status, extra=(status.extra or {}) | pod_level_status(pod.spec, pod.spec)))
+            self._kubelet.report(
+                pod, replace(status, extra=(status.extra or {}) | pod_level_status(pod.spec, pod.spec))
+            )
 
     def pod_updated(self, worker: "PodWorker", old: Pod) -> None:
         pod = worker.pod
@@ -144,7 +146,8 @@ class Resizer(Extension):
         self._clock.cancel(self._timers.pop(None, None))
         now = self._clock.now
         line = sorted(
-            self._waiting, key=lambda each: place_in_line(each.desired, each.allocated, each.since if each.obstacle else now)
+            self._waiting,
+            key=lambda each: place_in_line(each.desired, each.allocated, each.since if each.obstacle else now),
         )
         for sizing in line:
             if sizing in self._waiting:
@@ -204,7 +207,9 @@ class Resizer(Extension):
         shrinking = [each for each in self._sizings.values() if each is not sizing and each.failed_at is None]
         asked, used = {}, {}
         for name in RESIZABLE:
-            lag = sum(max(each.applied.requests.get(name, 0) - each.allocated.requests.get(name, 0), 0) for each in shrinking)
+            lag = sum(
+                max(each.applied.requests.get(name, 0) - each.allocated.requests.get(name, 0), 0) for each in shrinking
+            )
             used[name] = self._kubelet.allocations.used.get(name, 0) - sizing.allocated.requests.get(name, 0) + lag
             asked[name] = sizing.desired.requests.get(name, 0)
         return shortages(asked, used, self._kubelet.allocatable)

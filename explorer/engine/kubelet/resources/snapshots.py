@@ -55,7 +55,9 @@ def _resized(holder: Json, shown: Json | None) -> Json:
         return holder
     resources = dict(holder.get("resources") or {})
     for requirement in ("requests", "limits"):
-        fixed = {name: value for name, value in (resources.pop(requirement, None) or {}).items() if name not in RESIZABLE}
+        fixed = {
+            name: value for name, value in (resources.pop(requirement, None) or {}).items() if name not in RESIZABLE
+        }
         if merged := fixed | (shown.get(requirement) or {}):
             resources[requirement] = merged
     return holder | {"resources": resources}

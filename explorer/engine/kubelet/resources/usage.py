@@ -174,7 +174,9 @@ class Usage(Extension):
     def _limit_memory(self, pod: _PodLoad) -> None:
         worker = pod.worker
         for container, load in list(pod.loads.items()):
-            if container in pod.loads and 0 < (limit := self._own_limits(worker, container).memory) < (load.memory or 0):
+            if container in pod.loads and 0 < (limit := self._own_limits(worker, container).memory) < (
+                load.memory or 0
+            ):
                 self._kill(pod, [container], limit, "container")
         while 0 < pod.cgroup.memory < sum(self.memory(worker).values()):
             self._kill(pod, [each for each in worker.containers if each.running], pod.cgroup.memory, "pod")
@@ -193,6 +195,8 @@ class Usage(Extension):
         worker.kill(next(each for each in containers if each.name == candidates[0].container), "OOMKilled")
         self._killing = False
 
-    def _record_kill(self, worker: "PodWorker", name: str, limit: int, candidates: list[OomCandidate], scope: str) -> None:
+    def _record_kill(
+        self, worker: "PodWorker", name: str, limit: int, candidates: list[OomCandidate], scope: str
+    ) -> None:
         kill = OomKilled(self._clock.now, self._kubelet.name, worker.pod.uid, name, scope, limit, tuple(candidates))
         self._kubelet.cluster.journal.add(kill)
