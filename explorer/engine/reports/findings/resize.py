@@ -126,8 +126,9 @@ def _explain_deferred(
             "A known upstream fault could seem to contradict this: before 1.36, kubectl describe node leaves "
             "pod-level requests out of its totals, so it shows room that is not there."
         )
+    waits = "waited" if ending else "waits"
     return Explanation(
-        title=f"The resize of {subject(group)} {'waited' if ending else 'waits'} for room on {last.node}: {_cause(obstacle)}.",
+        title=f"The resize of {subject(group)} {waits} for room on {last.node}: {_cause(obstacle)}.",
         message=obstacle.message,
         paragraphs=paragraphs,
         bars=[Bar("The kubelet's count", obstacle.resource, obstacle.capacity, segments)],
@@ -197,8 +198,9 @@ def _excess(excess: Excess) -> str:
 
 def _explain_stuck(sizes: Sizes, last: ResizeActuated, group: list[Finding]) -> Explanation:
     pod, resolved = sizes.history.pod(last.uid), group[0].resolved_at
+    tense = "is" if resolved is None else "was"
     return Explanation(
-        title=f"The resize of {subject(group)} {'is' if resolved is None else 'was'} stuck: {_excess(last.excesses[-1])}.",
+        title=f"The resize of {subject(group)} {tense} stuck: {_excess(last.excesses[-1])}.",
         message=last.error,
         paragraphs=[
             "The kubelet has allocated the new size, but will not set a memory limit that would kill a container. "
