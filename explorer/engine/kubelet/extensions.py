@@ -8,6 +8,7 @@ from explorer.engine.kube.cgroups import Host
 from explorer.engine.kubelet.extension import Extension
 from explorer.engine.kubelet.resources.declared_features import DeclaredFeatures
 from explorer.engine.kubelet.resources.eviction import Eviction
+from explorer.engine.kubelet.resources.gaps import note_gaps
 from explorer.engine.kubelet.resources.managers import StaticManagers, has_static_cpu, has_static_memory
 from explorer.engine.kubelet.resources.resize import Resizer
 from explorer.engine.kubelet.resources.sizing import Sizing
@@ -27,6 +28,7 @@ def extensions_for(kubelet: "Kubelet") -> list[Extension]:
         quotas=config.get("cpuCFSQuota") is not False,
         quota_when_pinned=not release.enabled("DisableCPUQuotaWithExclusiveCPUs"),
     )
+    note_gaps(kubelet)
     sizings: dict[str, Sizing] = {}
     usage, features = Usage(kubelet, host, sizings), DeclaredFeatures(kubelet)
     cluster.journal.add(HostRead(cluster.clock.now, kubelet.name, release, host, features.declared))

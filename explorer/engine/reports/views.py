@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from explorer.engine.core.records.kubelet import Allocation
+from explorer.engine.kube.charge import scheduler_charge
 from explorer.engine.kube.resources import Amounts
 from explorer.engine.reports.history import History
 
@@ -35,7 +36,7 @@ def scheduler_views(history: History) -> dict[str, Holdings]:
     views: dict[str, Holdings] = defaultdict(dict)
     for pod in history.pods:
         if pod.node and not pod.finished:
-            views[pod.node][pod.uid] = pod.spec.requests
+            views[pod.node][pod.uid] = scheduler_charge(pod, history.release)
     return views
 
 

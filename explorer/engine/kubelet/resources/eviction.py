@@ -16,10 +16,9 @@ from explorer.engine.kube.predicates import tolerates
 from explorer.engine.kube.quantity import canonical
 from explorer.engine.kube.switches.resources import POD_LEVEL_IN_EVICTION_MESSAGE
 from explorer.engine.kube.times import SECOND, timestamp
-from explorer.engine.kubelet.admission import Refusal
+from explorer.engine.kubelet.admission import Refusal, is_critical
 from explorer.engine.kubelet.extension import Extension
 from explorer.engine.kubelet.resources.beats import next_beat
-from explorer.engine.kubelet.resources.feasibility import CRITICAL_PRIORITY
 from explorer.engine.kubelet.resources.thresholds import Thresholds, thresholds
 from explorer.engine.kubelet.resources.usage import Usage
 
@@ -29,10 +28,6 @@ if TYPE_CHECKING:
 
 TAINT = {"key": "node.kubernetes.io/memory-pressure", "effect": "NoSchedule"}
 _PERIOD, _GRACE_SECONDS, _RUNNERS_UP = 10 * SECOND, 1, 5
-
-
-def is_critical(pod: Pod) -> bool:
-    return pod.static or pod.spec.priority >= CRITICAL_PRIORITY
 
 
 def _binary(count: int) -> str:

@@ -6,13 +6,13 @@ from explorer.engine.core.records.resources import Obstacle
 from explorer.engine.kube.cgroups import all_containers, limit_of, request_of, sizes
 from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.switches.resources import STATIC_POLICY_BLOCKS_ONE_RESOURCE, SWAP_BLOCKS_RESIZE
+from explorer.engine.kubelet.admission import is_critical
 from explorer.engine.kubelet.resources.managers import has_static_cpu, has_static_memory
 from explorer.engine.kubelet.resources.sizing import POD_LEVEL_GATE, Sizing
 
 if TYPE_CHECKING:
     from explorer.engine.kubelet.kubelet import Kubelet
 
-CRITICAL_PRIORITY = 2_000_000_000
 _MANAGERS = (
     ("cpu", has_static_cpu, "InPlacePodVerticalScalingExclusiveCPUs", "CPU", "static"),
     ("memory", has_static_memory, "InPlacePodVerticalScalingExclusiveMemory", "Memory", "Static"),
@@ -47,7 +47,7 @@ def _changed(sizing: Sizing, resource: str) -> list[tuple[Json, Json]]:
 def _swapping(sizing: Sizing, config: Json) -> Obstacle | None:
     spec = sizing.desired
     limited = dig(config, "memorySwap", "swapBehavior") == "LimitedSwap" and sizing.release.has(SWAP_BLOCKS_RESIZE)
-    if not limited or spec.qos != "Burstable" or spec.priority >= CRITICAL_PRIORITY:
+    if not limited or spec.qos != "Burstable" or is_critical(sizing.worker.pod):
         return None
     for pair in _changed(sizing, "memory"):
         swaps = any(request_of(each, "memory") not in (0, limit_of(each, "memory")) for each in pair)

@@ -45,6 +45,7 @@ class Resizer(Extension):
         self._queued = self._release.has(RESIZE_QUEUE)
         self._waiting: dict[Sizing, int] = {}  # each to when it was last tried
         self._timers: dict[Sizing | None, Timer] = {}  # the queue's is under None
+        self._preempting: dict[Sizing, str] = {}  # critical pods for which others are being evicted, and the trigger
         usage.listeners.append(self._usage_changed)
 
     def pod_admitted(self, worker: "PodWorker") -> None:
@@ -83,6 +84,8 @@ class Resizer(Extension):
                 self._decide(sizing, "terminated", "pod_terminated")
             sizing.in_progress, sizing.failed_at = False, None
             sizing.publish()
+        for critical, trigger in list(self._preempting.items()):
+            self._evaluate(critical, trigger)
         if self._waiting:
             deleted = self._kubelet.latest(worker.pod).deletion or worker.pod.key not in self._cluster.store.pods
             if deleted or self._release.has(FINISHED_POD_RETRIES_RESIZES):
@@ -102,7 +105,7 @@ class Resizer(Extension):
 
     def container_started(self, worker: "PodWorker", container: Container) -> None:
         # A snapshot's running container has not just started: it keeps the size that it was found with.
-        if self._sizings and (sizing := self._sizings.get(worker.pod.uid)) and self._clock.now:
+        if self._sizings and (sizing := self._sizings.get(worker.pod.uid)) and (container.state.started_at or 0) > 0:
             sizing.size(container, starting=True)
             sizing.record()
 
@@ -159,6 +162,7 @@ class Resizer(Extension):
 
     def _leave(self, sizing: Sizing) -> None:
         self._waiting.pop(sizing, None)
+        self._preempting.pop(sizing, None)
         self._clock.cancel(self._timers.pop(sizing, None))
         if not self._waiting:
             self._clock.cancel(self._timers.pop(None, None))
@@ -171,6 +175,10 @@ class Resizer(Extension):
         if sizes(sizing.desired) == sizes(sizing.allocated):
             self._decide(sizing, "reverted", trigger)
         elif obstacle := infeasible(sizing, self._kubelet) or self._lack_of_room(sizing):
+            if obstacle.reason == "Deferred" and self._kubelet.make_room(sizing.worker.pod, self._shortages(sizing)):
+                self._preempting[sizing] = trigger
+                sizing.record()
+                return
             self._decide(sizing, obstacle.reason, trigger, obstacle)
             if before != (sizing.pending, sizing.tried):
                 resize_events.pending(sizing)

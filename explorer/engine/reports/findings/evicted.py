@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from explorer.engine.core.records.kubelet import Rejection
 from explorer.engine.core.records.resources import EvictionCandidate, PressureEvicted
 from explorer.engine.kube.quantity import human
 from explorer.engine.reports.findings.evidence import holder_segments, request_origins, subject
@@ -15,6 +16,7 @@ _memory = partial(human, "memory")
 
 
 def find(case: Case) -> Iterator[Finding]:
+    yield from (_rejected(case, each) for each in case.history.journal.of(Rejection) if each.reason == "Evicted")
     for eviction in case.history.journal.of(PressureEvicted):
         pod, victim = case.history.pod(eviction.uid), _victim(eviction)
         facts = {"resource": "memory", "threshold": eviction.threshold, "available": eviction.available}
@@ -30,6 +32,33 @@ def find(case: Case) -> Iterator[Finding]:
             likeness="memory",
             explain=partial(_explain, case.history, eviction),
         )
+
+
+def _rejected(case: Case, rejection: Rejection) -> Finding:
+    pod = case.history.pod(rejection.uid)
+    return Finding(
+        code="Evicted",
+        ref=pod.ref,
+        owner=case.history.workload(pod),
+        uid=pod.uid,
+        at=rejection.at,
+        resolved_at=case.succession.healed_at.get(pod.uid),
+        summary=f"The kubelet on {rejection.node} rejected it: a node under memory pressure takes no BestEffort pod.",
+        facts={"condition": "MemoryPressure", "node": rejection.node},
+        explain=partial(_explain_rejection, rejection),
+    )
+
+
+def _explain_rejection(rejection: Rejection, group: list[Finding]) -> Explanation:
+    return Explanation(
+        title=f"The kubelet on {rejection.node} rejected {subject(group)}: the node is under memory pressure.",
+        message=f"Pod was rejected: {rejection.message}",
+        paragraphs=[
+            "Despite the reason's name, it never ran. Under memory pressure a kubelet refuses a BestEffort pod that "
+            "does not tolerate the memory-pressure taint. A pod with any CPU or memory request is admitted."
+        ],
+        basis="specification",
+    )
 
 
 def _victim(eviction: PressureEvicted) -> EvictionCandidate:

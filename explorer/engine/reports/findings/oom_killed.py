@@ -24,6 +24,8 @@ def find(case: Case) -> Iterator[Finding]:
         by_container[kill.uid, kill.container].append(kill)
     for (uid, container), kills in by_container.items():
         pod, last = case.history.pod(uid), kills[-1]
+        if pod.snapshot and not last.candidates:
+            continue  # the input reports it
         facts = {"container": container, "scope": last.scope, "limit": last.limit or None, "kills": len(kills)}
         yield Finding(
             code="OOMKilled",
