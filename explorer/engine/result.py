@@ -16,6 +16,7 @@ from explorer.engine.intake.sources import Sources, Text
 from explorer.engine.kube.objects import Json, Ref
 from explorer.engine.kube.origin import Origin
 from explorer.engine.reports import assumptions, state
+from explorer.engine.reports.cgroups import cgroups
 from explorer.engine.reports.findings.collect import findings
 from explorer.engine.reports.findings.model import Case, Finding
 from explorer.engine.reports.history import History
@@ -131,6 +132,7 @@ KEYS: dict[str, Callable[[Outcome], Any]] = {
     "nodes": lambda outcome: state.nodes(outcome.history),
     "events": lambda outcome: state.events(outcome.history),
     "scheduling": lambda outcome: inspection.scheduling(outcome.history),
+    "cgroups": lambda outcome: cgroups(outcome.history),
     "findings": _findings,
     "notices": _notices,
     "unmodelled": _unmodelled,
