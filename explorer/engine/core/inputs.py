@@ -22,6 +22,7 @@ class Document(Struct, frozen=True, gc=False):
     origin: Origin | None
     place: int
     snapshot: bool = False  # it is in the cluster already
+    custom: bool = False  # of a group that Kubernetes does not ship, whatever its kind is called
 
 
 @dataclass
@@ -32,4 +33,3 @@ class Input:
     release: Release
     epoch: int  # time 0, in Unix milliseconds
     records: list[Record] = field(default_factory=list)  # for the journal: notices, and what the text itself reports
-    custom: list[Document] = field(default_factory=list)  # custom resources, which are not simulated

@@ -16,7 +16,7 @@ class Limits:
     pods: int = 200_000
     # The deepest CustomResourceDefinitions reach about half of this.
     nesting: int = 100
-    # Values that YAML aliases may add to one file. A long text counts as one for each 64 characters.
+    # Values that YAML aliases may add to the input. A long text counts as one for each 64 characters.
     alias_values: int = 2_000_000
     # Above the default terminatedPodGCThreshold, so that a loop lasts long enough to show garbage collection.
     replacements: int = 15_000

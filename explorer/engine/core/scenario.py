@@ -26,6 +26,7 @@ class ControllerManager(Part, frozen=True):
 
 class KubeletSettings(Part, frozen=True):
     nodes: str = "*"
+    version: str | float | None = None  # in place of the Nodes' own
     config: Json = {}
     static_pods: list[Json] = []
     mirror_pod_delay: Duration | None = None

@@ -1,6 +1,9 @@
 """The kinds that can bear on a pod's fate, and the order in which they are created."""
 
-from explorer.engine.kube.objects import WORKLOAD_KINDS
+from difflib import get_close_matches
+from functools import lru_cache
+
+from explorer.engine.kube.objects import WORKLOAD_KINDS, kind_named
 
 _FIRST = (
     "KubeSchedulerConfiguration",
@@ -26,3 +29,20 @@ _FIRST = (
     "Node",
 )
 CREATION_ORDER = {kind: rank for rank, kind in enumerate(_FIRST)} | dict.fromkeys(("Pod", *WORKLOAD_KINDS), len(_FIRST))
+
+_BY_LOWER_CASE = {kind.lower(): kind for kind in (*CREATION_ORDER, "Scenario")}
+
+
+def is_custom(api_version: object) -> bool:
+    """Whether an object is of a group that Kubernetes does not ship, whatever its kind is called."""
+    group = api_version.rpartition("/")[0] if isinstance(api_version, str) else ""
+    return "." in group and not group.endswith(".k8s.io")
+
+
+@lru_cache(maxsize=256)
+def meant(kind: str, api_version: str) -> str:
+    """The kind that a misspelt one stands for, so that it is refused and not skipped."""
+    if kind in CREATION_ORDER or is_custom(api_version) or kind.endswith(("Binding", "Template", "Review")):
+        return kind
+    close = get_close_matches(kind.lower()[:64], _BY_LOWER_CASE, 1, 0.85)
+    return _BY_LOWER_CASE[close[0]] if close else kind_named(kind)

@@ -1,62 +1,122 @@
-"""YAML streams, JSON and Lists, as objects with their origins."""
+"""YAML documents, JSON values and Lists, as objects with their origins."""
 
+import json
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-import msgspec
-import yaml
-
 from explorer.engine.core.errors import InputError
-from explorer.engine.intake.sources import SEPARATOR, Sources
+from explorer.engine.core.limits import Limits
+from explorer.engine.intake import json_text, templates, yaml_text
+from explorer.engine.intake.layout import Piece
+from explorer.engine.intake.sources import Sources
+from explorer.engine.intake.yaml_text import Unreadable
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.origin import Origin
 
-
-class _Loader(yaml.CSafeLoader):
-    """Leaves timestamps as text, as kubectl does."""
-
-
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_SEPARATOR = re.compile(r"^---(?=\s|$)", re.MULTILINE)
+_BROKEN_JSON = re.compile(r'\s*\{\s*"')
 
 
 def split_documents(text: str) -> Iterator[tuple[int, str]]:
     """Each document's first line and its text."""
-    starts = [0, *(found.start() for found in SEPARATOR.finditer(text, 1))]
+    starts = [0, *(found.start() for found in _SEPARATOR.finditer(text, 1))]
     line = 1
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         yield line, text[start:end]
         line += text.count("\n", start, end)
 
 
-def read_objects(sources: Sources) -> Iterator[tuple[Json, Origin]]:
-    for file, text in sources.files.items():
-        for line, document in split_documents(text):
-            value = _parse(file, line, document)
-            if value is not None:
-                yield from _flatten(sources, value, Origin(file, line))
+class LimitError(InputError):
+    """Unlike a syntax error, it is never a sign that the text is something other than a manifest."""
 
 
-def _parse(file: str, line: int, document: str) -> Any:
-    if document.lstrip().startswith(("{", "[")):
+class Manifests:
+    def __init__(self, sources: Sources, limits: Limits) -> None:
+        self._sources, self._limits, self._yaml = sources, limits, yaml_text.Reader(limits)
+
+    def parse(self, file: str, piece: Piece) -> Any:
+        """A large List's `items` are parsed one at a time as they are asked for, so a limit is met early."""
+        spans = [(piece.start + start, piece.start + end) for start, end in self._sources.items(file, piece)]
+        text = self._sources.layout(file).text
+        if not spans:
+            return self._load(file, piece, piece.start, text[piece.start : piece.end])
         try:
-            return msgspec.json.decode(document)
-        except msgspec.DecodeError:
-            pass  # it may be YAML in flow style, and PyYAML's errors name the line
-    try:
-        return yaml.load(document, _Loader)
-    except yaml.MarkedYAMLError as error:
-        offset = min(error.problem_mark.line if error.problem_mark else 0, document.rstrip().count("\n"))
-        cause = ", ".join(filter(None, (error.context, error.problem)))
-        raise InputError(file, line + offset, f"this is not valid YAML: {cause}") from None
-    except yaml.YAMLError as error:
-        raise InputError(file, line, f"this is not valid YAML: {str(error).splitlines()[0]}") from None
+            shell = self._value(piece, text[piece.start : spans[0][0]] + text[spans[-1][1] : piece.end])
+        except Unreadable:
+            shell = None
+        if not (isinstance(shell, dict) and "items" in shell and str(shell.get("kind")).endswith("List")):
+            return self._load(file, piece, piece.start, text[piece.start : piece.end])
+        return shell | {"items": self._items(file, piece, spans)}
 
+    def objects(self, value: Any, origin: Origin, implied: Json | None = None) -> Iterator[tuple[Json, Origin]]:
+        if isinstance(value, list) and not origin.path:  # what `jq .items` prints
+            yield from chain.from_iterable(self.objects(item, origin.child(at)) for at, item in enumerate(value))
+            return
+        if implied and isinstance(value, dict) and not value.get("kind"):
+            value = value | implied
+        if not isinstance(value, dict) or not isinstance(kind := value.get("kind"), str) or not kind:
+            raise self.not_an_object(value, origin)
+        items = value.get("items")
+        if kind.endswith("List") and (isinstance(items, list | Iterator) or (items is None and "spec" not in value)):
+            # The API server leaves the kind out of a typed list's items.
+            implied = {"kind": kind[:-4], "apiVersion": value.get("apiVersion")} if kind != "List" else None
+            for index, item in enumerate(items or ()):
+                yield from self.objects(item, origin.child("items", index), implied)
+        else:
+            yield value, origin
 
-def _flatten(sources: Sources, value: Any, origin: Origin) -> Iterator[tuple[Json, Origin]]:
-    if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
-        raise sources.error(origin, "this is not a Kubernetes object: it needs `apiVersion`, `kind` and `metadata`")
-    if value["kind"].endswith("List") and isinstance(value.get("items"), list):
-        for index, item in enumerate(value["items"]):
-            yield from _flatten(sources, item, origin.child("items", index))
-    else:
-        yield value, origin
+    def not_an_object(self, value: Any, origin: Origin) -> InputError:
+        keys = value if isinstance(value, dict) else {}
+        if written := next((key for key in keys if key.strip().lower() == "kind" and key != "kind"), None):
+            return self._sources.error(origin.child(written), f"unknown field `{written}`; did you mean `kind`?")
+        return self._sources.error(
+            origin, "this is not a Kubernetes object: it needs `apiVersion`, `kind` and `metadata`"
+        )
+
+    def _items(self, file: str, piece: Piece, spans: list[json_text.Span]) -> Iterator[Any]:
+        text = self._sources.layout(file).text
+        for index, (start, end) in enumerate(spans):
+            try:
+                item = self._value(piece, text[start:end])
+            except yaml_text.UnknownAlias:  # its anchor may be in an earlier item
+                yield from self._load(file, piece, piece.start, text[piece.start : piece.end])["items"][index:]
+                return
+            except Unreadable as error:
+                raise self._located(file, start, text[start:end], error) from None
+            yield item if piece.form == "json" else item[0]
+
+    def _load(self, file: str, piece: Piece, start: int, text: str) -> Any:
+        try:
+            return self._value(piece, text)
+        except Unreadable as error:
+            raise self._located(file, start, text, error) from None
+
+    def _value(self, piece: Piece, text: str) -> Any:
+        if piece.form != "json":
+            return self._yaml.load(text)
+        encoded = text.encode()
+        if json_text.nests_deeper(encoded, self._limits.nesting):
+            raise yaml_text.too_deep(0, self._limits)
+        try:
+            return json_text.load(encoded)
+        except ValueError as error:
+            raise Unreadable(0, f"this is not valid JSON: {error}") from None
+
+    def _located(self, file: str, start: int, text: str, error: Unreadable) -> InputError:
+        offset, cause, line_at = error.offset, error.cause, self._sources.layout(file).line_at
+        if isinstance(error, yaml_text.PastLimit):
+            return LimitError(file, line_at(start + offset), cause)
+        if (action := templates.first_action(text)) is not None:
+            offset, cause = action, templates.UNRENDERED
+        elif _BROKEN_JSON.match(text):
+            try:
+                json.loads(text, object_pairs_hook=bool)
+            except json.JSONDecodeError as fault:
+                cut = fault.pos >= len(text.rstrip())
+                offset = min(fault.pos, len(text.rstrip()) - 1)
+                cause = f"this is not valid JSON: {'it is cut short' if cut else fault.msg.removesuffix(' at').lower()}"
+            except (RecursionError, ValueError):
+                pass
+        return InputError(file, line_at(start + offset), cause)

@@ -1,6 +1,9 @@
-"""Puts the files' objects together as one input."""
+"""Puts what the files hold together as one input."""
 
 from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from explorer.engine.core.errors import InputError
 from explorer.engine.core.inputs import Document, Input
@@ -8,72 +11,130 @@ from explorer.engine.core.journal import Record
 from explorer.engine.core.limits import Limits
 from explorer.engine.core.records.run import Notice
 from explorer.engine.core.scenario import Scenario
+from explorer.engine.intake import kinds, owners, release, size, snapshots, templates, top
+from explorer.engine.intake.files import WHAT_TO_PASTE, Contents, Files
 from explorer.engine.intake.kinds import CREATION_ORDER
-from explorer.engine.intake.manifests import read_objects
+from explorer.engine.intake.paste import observe
 from explorer.engine.intake.scenario import read_scenario
-from explorer.engine.intake.sources import Sources
-from explorer.engine.kube import times, versions
-from explorer.engine.kube.gates import NEWEST
+from explorer.engine.intake.sources import Sources, too_large
 from explorer.engine.kube.objects import CLUSTER_SCOPED, Json, Ref, dig
-from explorer.engine.kube.origin import Origin
+from explorer.engine.kube.origin import Origin, field_path
+
+_HOOKS_NOT_RUN = {"test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"}
 
 
-def read(sources: Sources, limits: Limits, namespace: str | None = None) -> Input:
-    """`namespace` is for objects that name none, and goes before the Scenario's."""
-    objects = list(read_objects(sources))
-    if not objects:
-        raise InputError(next(iter(sources.files), None), 1, "the input is empty; give Nodes, and Pods or workloads")
-    scenarios = [(data, origin) for data, origin in objects if data["kind"] == "Scenario"]
-    if len(scenarios) > 1:
-        raise sources.error(scenarios[1][1], "there is more than one Scenario; keep one")
-    scenario = read_scenario(sources, *scenarios[0]) if scenarios else Scenario()
+def read(
+    sources: Sources, limits: Limits, namespace: str | None = None, *, default_version: str | None = None
+) -> Input:
+    """`namespace` is for objects that name none, and goes before the Scenario's.
+
+    `default_version` stands in for the newest release where the input names none.
+    """
+    if sum(map(len, sources.files.values())) > limits.input_bytes:
+        raise too_large(max(sources.files, key=lambda name: len(sources.files[name])), limits.input_bytes)
+    found = Files(sources, limits).read()
+    if not (found.objects or found.described.objects or found.reported):
+        what = "holds no object" if found.usage or found.server_version or found.records else "is empty"
+        raise InputError(next(iter(sources.files), None), 1, f"the input {what}; {WHAT_TO_PASTE}")
+    scenario, origin = _scenario(sources, found, namespace)
+    records = found.records
+    documents = _documents(sources, found, scenario.namespace)
     documents = [
-        document(data, origin, place, namespace or scenario.namespace)
-        for place, (data, origin) in enumerate(objects)
-        if data["kind"] in CREATION_ORDER
+        replace(each, data=release.with_kubelet_version(each.data, scenario)) if each.ref.kind == "Node" else each
+        for each in documents
     ]
-    documents.sort(key=lambda each: CREATION_ORDER[each.ref.kind])
-    nodes = [each for each in documents if each.ref.kind == "Node"]
-    if len(nodes) > limits.nodes:
-        raise InputError(None, None, f"the input has more than {limits.nodes:,} nodes, which is the limit")
-
-    records: list[Record] = []
-    skipped = Counter(data["kind"] for data, _ in objects if data["kind"] not in (*CREATION_ORDER, "Scenario"))
-    if skipped:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in skipped.most_common())
-        records.append(Notice(0, f"Skipped what cannot change a pod's fate: {kinds}."))
-    release = _release(scenario, nodes, records)
-    origin = scenarios[0][1].child("spec") if scenarios else None
-    return Input(documents, scenario, origin, release, _epoch(documents), records)
+    size.check(sources, documents, scenario, origin, limits)
+    if found.usage:
+        scenario = replace(scenario, apps=top.apps(found.usage, documents, records) + scenario.apps)
+    nodes = [each for each in documents if each.ref.kind == "Node" and not each.custom]
+    version = release.choose(scenario, origin, found.server_version, nodes, default_version, records)
+    epoch = snapshots.epoch(data for data, _ in (*found.objects, *found.described.objects))
+    return Input([each for each in documents if not each.custom], scenario, origin, version, epoch, records)
 
 
 def document(data: Json, origin: Origin | None, place: int, namespace: str) -> Document:
-    kind = data["kind"]
-    namespace = "" if kind in CLUSTER_SCOPED else str(dig(data, "metadata", "namespace") or namespace)
-    running = kind == "Pod" and dig(data, "spec", "nodeName") and dig(data, "status", "phase")
-    snapshot = bool(running or dig(data, "metadata", "uid") or dig(data, "metadata", "resourceVersion"))
-    return Document(Ref(kind, namespace, str(dig(data, "metadata", "name") or "")), data, origin, place, snapshot)
+    metadata, version = data.get("metadata"), data.get("apiVersion")
+    metadata = metadata if isinstance(metadata, dict) else {}
+    kind, custom = kinds.meant(data["kind"], str(version)), kinds.is_custom(version)
+    namespace = "" if kind in CLUSTER_SCOPED else str(metadata.get("namespace") or namespace)
+    running = kind == "Pod" and dig(data, "status", "phase") and dig(data, "spec", "nodeName")
+    snapshot = bool(running or metadata.get("uid") or metadata.get("resourceVersion")) and not custom
+    return Document(Ref(kind, namespace, str(metadata.get("name") or "")), data, origin, place, snapshot, custom)
 
 
-def _release(scenario: Scenario, nodes: list[Document], records: list[Record]) -> versions.Release:
-    kubelets = (versions.parse_minor(dig(node.data, "status", "nodeInfo", "kubeletVersion")) for node in nodes)
-    asked = versions.parse_minor(scenario.kubernetes_version) or max(filter(None, kubelets), default=NEWEST)
-    release = versions.Release(versions.nearest_supported(asked), scenario.feature_gates)
-    if release.minor != asked:
-        message = f"Kubernetes 1.{asked} is modelled as {release}, the nearest supported version."
-        records.append(Notice(0, message, level="assumption"))
-    for gate in scenario.feature_gates:
-        if not release.can_set(gate):
-            message = f"The feature gate {gate} cannot be set in our model of {release}, and has no effect."
-            records.append(Notice(0, message, level="warning"))
-    return release
+def _scenario(sources: Sources, found: Contents, namespace: str | None) -> tuple[Scenario, Origin | None]:
+    written = [(data, origin) for data, origin in found.objects if _is_scenario(data)]
+    if len(written) > 1:
+        raise sources.error(written[1][1], "there is more than one Scenario; keep one")
+    scenario = read_scenario(sources, *written[0]) if written else Scenario()
+    return replace(scenario, namespace=namespace or scenario.namespace), written[0][1].child(
+        "spec"
+    ) if written else None
 
 
-def _epoch(documents: list[Document]) -> int:
-    stamps = []
-    for each in documents:
-        stamps.append(dig(each.data, "metadata", "creationTimestamp"))
-        for condition in dig(each.data, "status", "conditions") or ():
-            stamps += dig(condition, "lastTransitionTime"), dig(condition, "lastHeartbeatTime")
-    newest = max(filter(None, map(times.parse_timestamp, filter(None, stamps))), default=None)
-    return times.DEFAULT_EPOCH if newest is None else newest + times.SECOND
+def _is_scenario(data: Json) -> bool:
+    version = str(data.get("apiVersion"))
+    return version.startswith("podfate") or (kinds.meant(data["kind"], version) == "Scenario" and "." not in version)
+
+
+def _documents(sources: Sources, found: Contents, namespace: str) -> list[Document]:
+    """In the order of creation. Within a kind, what is there already comes before what is applied over it."""
+    records = found.records
+    written = [*_written(sources, found, namespace)]
+    manifests = [each for each in written if not each.snapshot]
+    places = iter(range(len(found.objects), 2**31))
+
+    def described(objects: Iterator[tuple[Json, Origin]] | list[tuple[Json, Origin]]) -> list[Document]:
+        return [replace(document(data, origin, next(places), namespace), snapshot=True) for data, origin in objects]
+
+    # Of two accounts of one object the later counts, so the fuller ones go last.
+    dumped = snapshots.settle(described(found.described.objects) + [each for each in written if each.snapshot], records)
+    rows = found.described.row_pods({ref: each.data for ref, each in dumped.items()})
+    dumped |= {each.ref: each for each in described(rows)}
+    records += found.described.notices()
+    records += observe(
+        [(each.data, each.origin) for each in dumped.values() if each.origin and each.place < len(found.objects)]
+        + [(each.data, each.origin) for each in manifests if each.origin and "status" in each.data]
+        + [(data, origin) for data, origin in found.objects if data["kind"] == "Event"]
+    )
+    dumped |= {each.ref: each for each in owners.infer([*dumped.values(), *manifests], records)}
+    records += snapshots.namesakes(manifests, dumped)
+    last = len(CREATION_ORDER)
+    return sorted(
+        [*dumped.values(), *manifests], key=lambda each: last if each.custom else CREATION_ORDER[each.ref.kind]
+    )
+
+
+def _written(sources: Sources, found: Contents, namespace: str) -> Iterator[Document]:
+    """The objects that an install would create, of the kinds that bear on a pod's fate."""
+    templated = {file for file, text in sources.files.items() if "{{" in text}
+    skipped: Counter[str] = Counter()
+    for place, (data, origin) in enumerate(found.objects):
+        each = document(data, origin, place, namespace)
+        if not (each.custom or each.ref.kind in CREATION_ORDER):
+            skipped[each.ref.kind] += not (_is_scenario(data) or each.ref.kind == "Event")
+        elif each.snapshot or each.custom:
+            yield each
+        elif (hooks := dig(data, "metadata", "annotations", "helm.sh/hook")) and _never_runs(str(hooks)):
+            message = f"Skipped {each.ref.target}, a Helm {hooks} hook, which an install or upgrade does not run."
+            found.records.append(Notice(0, message, each.ref, origin))
+        else:
+            if origin.file in templated:
+                _check_rendered(sources, each, origin, found.records)
+            yield each
+    if skipped := +skipped:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in skipped.most_common(20))
+        found.records.append(Notice(0, f"Skipped what cannot change a pod's fate: {counts}."))
+
+
+def _never_runs(hooks: str) -> bool:
+    return {hook.strip() for hook in hooks.split(",")} <= _HOOKS_NOT_RUN
+
+
+def _check_rendered(sources: Sources, manifest: Document, origin: Origin, records: list[Record]) -> None:
+    actions = dict(templates.actions(manifest.data))
+    for path in (path for path, sure in actions.items() if sure):
+        raise sources.error(origin.child(*path), templates.UNRENDERED)
+    for path in list(actions)[:1]:
+        message = f"{field_path(path)} of {manifest.ref.target} looks like a Helm template that was not rendered."
+        records.append(Notice(0, message, manifest.ref, origin.child(*path), "warning"))
