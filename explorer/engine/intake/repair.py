@@ -16,17 +16,18 @@ from explorer.engine.kube import quantity
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.origin import Path
 
-_MODULES = "core_v1 apps_v1 batch_v1 policy_v1 scheduling_v1 node_v1 storage_v1 autoscaling_v2 admissionregistration_v1"
+_GROUPS = ("core", "apps", "batch", "policy", "scheduling", "node", "storage", "admissionregistration", "autoscaling")
 _COUNT = Annotated[int, Meta(ge=0, lt=2**31)]
 _INT64 = Annotated[int, Meta(gt=-(2**53), lt=2**53)]
 _QUANTITY = Annotated[str, Meta(pattern=r"\A[0-9]{1,20}(?:\.[0-9]{1,9})?(?:[KMGTPE]i|[numkMGTPE])?\Z")]
 _AMOUNTS = dict[str, _QUANTITY]
 # What the models do not say: which maps hold quantities, and which integers may be negative or long.
+_OF_AMOUNTS = "requests limits capacity allocatable allocatedResources overhead podFixed hard used"
+_OF_A_LIMIT_RANGE = "max min default defaultRequest maxLimitRequestRatio"
+_SIGNED_OR_LONG = "priority value exitCode tolerationSeconds sizeBytes revision values expirationSeconds"
 _BY_NAME: dict[tuple[type, str], Any] = {(str, "sizeLimit"): _QUANTITY}
-for _name in ["requests", "limits", "capacity", "allocatable", "overhead", "podFixed", "hard", "used", "allocatedResources", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio"]:
-    _BY_NAME[dict, _name] = _AMOUNTS
-for _name in ["priority", "value", "exitCode", "tolerationSeconds", "sizeBytes", "revision", "values", "expirationSeconds"]:
-    _BY_NAME[int, _name] = _INT64
+_BY_NAME |= {(dict, name): _AMOUNTS for name in _OF_AMOUNTS.split() + _OF_A_LIMIT_RANGE.split()}
+_BY_NAME |= {(int, name): _INT64 for name in _SIGNED_OR_LONG.split()}
 _PROPOSED = {"Probe": ("periodMilliseconds", "initialDelayMilliseconds")}
 # No outcome depends on these, and they are a large part of a dump.
 _UNREAD = ("managedFields", "projected", "valueFrom")
@@ -44,7 +45,7 @@ def repaired(kind: str, data: Json) -> tuple[Json, list[Path]]:
 @cache
 def _type_of_kind(kind: str) -> Any:
     import_module("lightkube")  # its models cannot be imported first
-    modules = (import_module(f"lightkube.models.{name}") for name in _MODULES.split())
+    modules = (import_module(f"lightkube.models.{name}_v{2 if name == 'autoscaling' else 1}") for name in _GROUPS)
     model = next((getattr(module, kind) for module in modules if hasattr(module, kind)), None)
     metadata = _struct(import_module("lightkube.models.meta_v1").ObjectMeta)
     return _struct(model) if model else msgspec.defstruct(kind, [("metadata", metadata, UNSET)])

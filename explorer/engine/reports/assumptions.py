@@ -2,21 +2,31 @@
 
 from collections.abc import Iterator
 
+from explorer.engine.core.records.observed import Observation
 from explorer.engine.core.records.run import Notice
 from explorer.engine.kube.times import spoken
+from explorer.engine.reports.change import Change
 from explorer.engine.reports.history import History
 from explorer.engine.reports.wording import counted, listed
 
 
 def notices(history: History) -> list[Notice]:
-    """The components' notices, and then the assumptions."""
-    return [*history.journal.of(Notice), *(Notice(0, each, level="assumption") for each in _assumptions(history))]
+    """What was applied over a dump, the components' notices, and then the assumptions."""
+    assumed = [Notice(0, each, level="assumption") for each in _assumptions(history)]
+    return [*_outcomes(history), *history.journal.of(Notice), *assumed]
+
+
+def _outcomes(history: History) -> Iterator[Notice]:
+    """As `kubectl apply` reports them."""
+    for request in Change(history).workloads:
+        if request.at == 0:
+            yield Notice(0, f"{request.ref.target} {request.outcome}", request.ref, request.origin, "change")
 
 
 def _assumptions(history: History) -> Iterator[str]:
     pods = [pod for pod in history.pods if not pod.finished]
-    if not pods:
-        return
+    if not pods or (not history.nodes and history.journal.of(Observation)):
+        return  # a pasted failure is explained, not predicted
     if not history.nodes:
         yield "The input holds no Node, so there is nowhere to run a pod."
     if free := [pod for pod in pods if not (pod.spec.requests.get("cpu") or pod.spec.requests.get("memory"))]:
