@@ -71,7 +71,8 @@ def _blame(already: int, caused: int) -> str:
         return " This change is the cause." if caused else ""
     if not caused:
         return " That was so before this change, which adds no failure."
-    return f" This change causes {counted(caused, 'failure')}; {already:,} {'was' if already == 1 else 'were'} there before."
+    verb = "was" if already == 1 else "were"
+    return f" This change causes {counted(caused, 'failure')}; {already:,} {verb} there before."
 
 
 def _tally(findings: list[Finding]) -> str:
