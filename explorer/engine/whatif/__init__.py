@@ -1,0 +1,1 @@
+"""Whatever changes a scenario, or runs it more than once."""
