@@ -3,18 +3,17 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRedirect, push_url
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
+from explorer.engine import InputError
+from explorer.engine.reports.history import History
+from explorer.engine.whatif.draft import EDITS, LARGEST_EDITABLE, Draft
 from explorer.guides import examples
-from explorer.scenarios import runs, storage
-from explorer.scenarios.models import Scenario
-from explorer.scenarios.starter_nodes import with_starter_nodes
-
-LARGEST_EDITABLE = 512 * 1024
+from explorer.scenarios import actions, runs, storage
+from explorer.scenarios.models import Run, Scenario
+from explorer.scenarios.outcomes import outcome_of
 
 EXPORT_COMMAND = (
     "kubectl get -A -o json nodes,pods,deployments,replicasets,replicationcontrollers,statefulsets,daemonsets,"
@@ -22,42 +21,100 @@ EXPORT_COMMAND = (
     "runtimeclasses,storageclasses,persistentvolumes,persistentvolumeclaims,csinodes,horizontalpodautoscalers,"
     "mutatingwebhookconfigurations,validatingwebhookconfigurations,events > cluster.json"
 )
+_MOST_ANCESTORS = 20
+
+
+def editor_files(scenario: Scenario) -> list[dict[str, Any]]:
+    """A file too large for the editor stays attached, and is not sent to the browser."""
+    files = [
+        {
+            "name": file.name,
+            "size": file.blob.size,
+            "text": file.blob.text if file.blob.size <= LARGEST_EDITABLE else None,
+        }
+        for file in scenario.files.select_related("blob").defer("blob__compressed")
+    ]
+    if any(file["text"] is None for file in files) and all(file["name"] != EDITS for file in files):
+        files.append({"name": EDITS, "size": 0, "text": ""})
+    return files
 
 
 def editor_context(scenario: Scenario) -> dict[str, Any]:
-    """A file too large for the editor stays attached, and is not sent to the browser."""
-    files = [
-        {"name": name, "size": len(text), "text": text if len(text) <= LARGEST_EDITABLE else None}
-        for name, text in scenario.texts.items()
-    ]
-    return {"files": files, "export_command": EXPORT_COMMAND}
+    return {"files": editor_files(scenario), "export_command": EXPORT_COMMAND}
+
+
+def draft_of(files: dict[str, str], namespace: str, scenario: Scenario | None) -> Draft:
+    """A web process never parses an attached file: it reads the objects from the latest run that had the file."""
+
+    def ran() -> History:
+        ancestor, large = scenario, {name for name, text in files.items() if len(text) > LARGEST_EDITABLE}
+        for _ in range(_MOST_ANCESTORS):
+            if ancestor is None or not large <= set(ancestor.files.values_list("name", flat=True)):
+                break
+            if (run := runs.current(ancestor)).status == Run.Status.DONE:
+                return outcome_of(run).history
+            ancestor = ancestor.parent
+        raise ValueError("The attached files are still being read. Try again when the run is done.")
+
+    return Draft(files, namespace, ran)
+
+
+def _state(scenario: Scenario) -> dict[str, Any]:
+    return {"id": scenario.id, "url": scenario.get_absolute_url(), "namespace": scenario.namespace}
+
+
+@require_safe
+def files(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    """What the editor needs to go back to a scenario."""
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    return JsonResponse(_state(scenario) | {"files": editor_files(scenario)})
 
 
 @require_POST
 def fork(request: HttpRequest) -> HttpResponse:
     if int(request.headers.get("Content-Length") or 0) > settings.LIMITS.input_bytes:
-        limit = f"The files are larger than the limit of {settings.LIMITS.input_bytes:,} bytes."
-        return HttpResponse(limit, status=413, content_type="text/plain")
+        return _refusal(request, f"The files are larger than the limit of {settings.LIMITS.input_bytes:,} bytes.", 413)
     form, parent = request.POST, Scenario.objects.filter(id=request.POST.get("parent")).first()
-    before = parent.texts if parent else {}
-    # A browser sends a textarea's line ends as CRLF.
-    typed = {
-        name: text.replace("\r\n", "\n") for name, text in zip(form.getlist("name"), form.getlist("text"), strict=False)
-    }
-    kept = {name: before[name] for name in form.getlist("attached") if name in before}
-    files = storage.named((kept | typed).items())
-    uploads = storage.named((upload.name or "", upload.read()) for upload in request.FILES.getlist("files"))
-    if uploads:
-        untouched_example = parent and parent.id == examples.id_of(examples.HOME) and files == before
-        files = ({} if untouched_example else {name: text for name, text in files.items() if text.strip()}) | uploads
-    if "add_nodes" in form:
-        files = with_starter_nodes(files)
-    scenario = storage.submit(files or {"input.yaml": ""}, parent=parent, namespace=form.get("namespace", "")[:253])
+    namespace = form.get("namespace", parent.namespace if parent else "").strip()[:253]
+    texts = _on_screen(form, parent)
+    brought = [(upload.name or "", upload.read()) for upload in request.FILES.getlist("files")]
+    pasted = [("pasted.txt", _typed(form["pasted"]))] if form.get("pasted", "").strip() else []
+    example = parent and parent.id == examples.id_of(examples.HOME) and texts == parent.texts
+    if (brought or pasted) and (example or "afresh" in form):
+        texts, parent = {}, None
+    if name := form.get("action"):
+        try:
+            texts = actions.apply(name, draft_of(texts, namespace, parent), form)
+        except (ValueError, InputError) as error:
+            return _refusal(request, str(error), 422)
+    # An upload takes the place of its namesake, and a paste never does.
+    given = storage.named([*((name, text) for name, text in texts.items() if text.strip()), *pasted])
+    scenario = storage.submit(given | storage.named(brought) or {"input.yaml": ""}, parent=parent, namespace=namespace)
+    if not _scripted(request):
+        return redirect(f"{scenario.get_absolute_url()}?edit")
+    changed = {"files": editor_files(scenario)} if name or brought or pasted else {}
+    return JsonResponse(_state(scenario) | changed)
 
-    url = f"{reverse('scenario', args=[scenario.id])}?edit"
-    if "HX-Request" not in request.headers:
-        return redirect(url)
-    if uploads or "add_nodes" in form:
-        return HttpResponseClientRedirect(url)  # the editor's files have changed too
-    context = {"scenario": scenario, "run": runs.current(scenario), "just_queued": True}
-    return push_url(render(request, "scenarios/result.html", context), url)
+
+def _on_screen(form: QueryDict, parent: Scenario | None) -> dict[str, str]:
+    """The editor's files, in the parent's order. A form that has no editor stands for the parent's."""
+    typed = dict(zip(form.getlist("name"), map(_typed, form.getlist("text")), strict=False))
+    if parent is None:
+        return typed
+    kept = form.getlist("attached") if typed or "attached" in form else parent.texts
+    return {name: text for name, text in parent.texts.items() if name in kept or name in typed} | typed
+
+
+def _typed(text: object) -> str:
+    """A browser sends a form's line ends as CRLF."""
+    return str(text).replace("\r\n", "\n")
+
+
+def _scripted(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def _refusal(request: HttpRequest, detail: str, status: int) -> HttpResponse:
+    if _scripted(request):
+        return JsonResponse({"detail": detail}, status=status)
+    return render(request, "scenarios/refusal.html", {"detail": detail}, status=status)

@@ -1,6 +1,8 @@
 """The scenario page, its fragments, and its forms for an iframe and a file."""
 
+import time
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -13,14 +15,24 @@ from explorer.scenarios import editing, links, runs, tabs
 from explorer.scenarios.models import Run, Scenario
 from explorer.scenarios.outcomes import outcome_of, overview_of
 
+# A request for a result is held this long while the run goes on, so that a quick one is shown the moment it ends.
+_HOLD_SECONDS, _GLANCE_SECONDS = 0.4, 0.01
+
 
 def result_context(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     run, link = runs.current(scenario), links.public_url(request, scenario.get_absolute_url())
     context = {"scenario": scenario, "run": run, "link": link, "loopback": links.is_loopback(link)}
+    context |= _surroundings(request)
     if run.status == Run.Status.DONE:
         context["overview"] = overview_of(run)
         context |= tabs.context(tabs.View(scenario, outcome_of(run), request.GET))
     return context
+
+
+def _surroundings(request: HttpRequest) -> dict[str, bool]:
+    """A result stands beside the editor, in an iframe, or in a guide. A fragment's request names its page."""
+    path = urlsplit(request.headers.get("HX-Current-URL", request.path)).path
+    return {"editable": path == "/" or path.startswith("/s/"), "embedded": path.startswith("/embed/")}
 
 
 @require_safe
@@ -41,7 +53,11 @@ def page(request: HttpRequest, scenario_id: str) -> HttpResponse:
 @require_safe
 def result(request: HttpRequest, scenario_id: str) -> HttpResponse:
     scenario = get_object_or_404(Scenario, id=scenario_id)
-    return render(request, "scenarios/result.html", result_context(request, scenario))
+    deadline = time.monotonic() + _HOLD_SECONDS * ("HX-Request" in request.headers)
+    while runs.current(scenario).pending and time.monotonic() < deadline:
+        time.sleep(_GLANCE_SECONDS)
+    context = result_context(request, scenario)
+    return render(request, "scenarios/result.html", context, status=202 if context["run"].pending else 200)
 
 
 @require_safe
@@ -54,7 +70,7 @@ def tab(request: HttpRequest, scenario_id: str) -> HttpResponse:
 @xframe_options_exempt
 def embed(request: HttpRequest, scenario_id: str) -> HttpResponse:
     scenario = get_object_or_404(Scenario, id=scenario_id)
-    return render(request, "scenarios/embed.html", result_context(request, scenario) | {"embedded": True})
+    return render(request, "scenarios/embed.html", result_context(request, scenario))
 
 
 @require_safe

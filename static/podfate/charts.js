@@ -24,17 +24,24 @@ function themed(json) {
 
 async function draw(chart) {
   await loadPlotly(chart.dataset.library);
+  await new Promise((resolve) => setTimeout(resolve)); // the text around it is painted first
   if (!chart.isConnected) return;
   const { data, layout } = themed(chart.dataset.figure);
-  await Plotly.react(chart, data, layout, { responsive: true, displayModeBar: false });
-  chart.dispatchEvent(new Event("podfate:drawn", { bubbles: true }));
+  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a finger scrolls the page
+  const first = !chart.layout;
+  await Plotly.react(chart, data, layout, { displayModeBar: false, showTips: false });
+  const announce = () => chart.dispatchEvent(new Event("podfate:drawn", { bubbles: true }));
+  if (first) chart.on("plotly_afterplot", announce);
+  announce();
 }
 
 // A chart is drawn when it first has a width, and again when the editor's folding changes that width.
 const sizes = new ResizeObserver((entries) => {
   for (const { target: chart, contentRect } of entries) {
-    if (!chart.isConnected) sizes.unobserve(chart);
-    else if (contentRect.width) chart.layout ? Plotly.Plots.resize(chart) : draw(chart);
+    if (!chart.isConnected) {
+      sizes.unobserve(chart);
+      if (chart.layout) Plotly.purge(chart);
+    } else if (contentRect.width) chart.layout ? Plotly.Plots.resize(chart) : draw(chart);
   }
 });
 

@@ -1,104 +1,138 @@
-// One Ace editor over the form's textareas, which stay the truth about what is submitted.
+// The input's files, in one Ace editor.
 const form = document.getElementById("editor");
-const pane = form.closest("details");
-const picker = form.elements.files;
-const files = new Map();
+const attachedNote = document.getElementById("attached");
+export const pane = document.getElementById("input");
+export const files = new Map(); // by name: its size, and its session unless it is attached
+export const changes = new EventTarget(); // `typed` follows each change that the user makes
+let shown;
+let writing = false;
 
 ace.config.set("useStrictCSP", true);
-const editor = ace.edit("ace", {
+export const editor = ace.edit("ace", {
   showPrintMargin: false,
   showFoldWidgets: false,
   displayIndentGuides: false,
   enableKeyboardAccessibility: true,
   textInputAriaLabel: "YAML editor",
+  placeholder: "Write or paste manifests here, or move a control.",
 });
 editor.renderer.setScrollMargin(8, 8);
 editor.commands.addCommand({ name: "run", bindKey: "Ctrl-Enter|Cmd-Enter", exec: () => form.requestSubmit() });
 new ResizeObserver(() => editor.resize()).observe(editor.container);
 
+const typed = () => writing || changes.dispatchEvent(new Event("typed"));
+
+function newSession(text) {
+  const session = ace.createEditSession(text);
+  session.setOptions({ useWorker: false, tabSize: 2, useSoftTabs: true, newLineMode: "unix" });
+  session.setMode("ace/mode/yaml");
+  session.on("change", typed);
+  return session;
+}
+
 function button(text, label, onclick) {
   return Object.assign(document.createElement("button"), { type: "button", className: "quiet", textContent: text, ariaLabel: label, onclick });
 }
 
-function addFile(element) {
-  const name = element.dataset.name;
-  const textarea = element.querySelector("textarea");
-  const tab = Object.assign(document.createElement("span"), { className: "file-tab" });
-  tab.append(button(name, name, () => show(name)));
-  if (form.querySelectorAll(".file").length > 1) tab.append(button("×", `Remove ${name}`, () => removeFile(name)));
-  form.querySelector(".file-tabs").append(tab);
-  const session = textarea && ace.createEditSession(textarea.value);
-  session?.setOptions({ useWorker: false, tabSize: 2, useSoftTabs: true });
-  session?.setMode("ace/mode/yaml");
-  session?.on("change", () => (textarea.value = session.getValue()));
-  files.set(name, { element, tab, session });
+function drawFileTabs() {
+  const tabs = [...files.keys()].map((name) => {
+    const tab = Object.assign(document.createElement("span"), { className: "file-tab" });
+    tab.append(button(name, name, () => show(name)));
+    if (files.size > 1) tab.append(button("×", `Remove ${name}`, () => remove(name)));
+    return (files.get(name).tab = tab);
+  });
+  form.querySelector(".file-tabs").replaceChildren(...tabs);
+  show(files.has(shown) ? shown : ([...files].find(([, file]) => file.session) ?? [...files][0])[0]);
 }
 
-function removeFile(name) {
-  if (files.size === 1) return;
-  files.get(name).element.remove();
-  files.get(name).tab.remove();
+function remove(name) {
   files.delete(name);
-  show(files.keys().next().value);
+  drawFileTabs();
+  files.get(shown).tab.firstChild.focus();
+  typed();
 }
 
-function show(name) {
-  for (const [each, file] of files) {
-    file.tab.firstChild.ariaPressed = String(each === name);
-    file.element.hidden = each !== name;
-  }
-  const session = files.get(name).session;
+export const shownFile = () => shown;
+
+export function show(name) {
+  shown = name;
+  for (const [each, { tab }] of files) tab.firstChild.ariaPressed = String(each === name);
+  const { session, size, tab } = files.get(name);
+  tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.offsetLeft - 40;
   editor.container.hidden = !session;
+  attachedNote.hidden = Boolean(session);
+  attachedNote.firstChild.textContent = `${name} (${(size / 1e6).toFixed(1)} MB)`;
   if (session) editor.setSession(session);
 }
 
-function clearMarks() {
+export function mark(session, kind, first, last) {
+  session.addMarker(new ace.Range(first, 0, last, 1), kind, "fullLine");
+}
+
+export function unmark(...kinds) {
   for (const { session } of files.values()) {
-    session?.clearAnnotations();
     for (const marker of Object.values(session?.getMarkers() ?? {})) {
-      if (["lit", "faulty"].includes(marker.clazz)) session.removeMarker(marker.id);
+      if (kinds.includes(marker.clazz)) session.removeMarker(marker.id);
     }
   }
 }
 
-function mark({ file, first, last = first, error }) {
-  const session = files.get(file)?.session;
-  if (!session) return;
-  pane.open = true;
-  show(file);
-  clearMarks();
-  session.addMarker(new ace.Range(first - 1, 0, last - 1, 1), error ? "faulty" : "lit", "fullLine");
-  if (error) session.setAnnotations([{ row: first - 1, type: "error", text: error }]);
+export function reveal(name, row) {
+  show(name);
   editor.resize(true);
-  editor.scrollToLine(first - 1, true);
+  if (!editor.isRowFullyVisible(row)) editor.scrollToLine(row, true);
 }
 
-function markError() {
-  const error = document.querySelector("[data-error]");
-  error ? mark(error.dataset) : clearMarks();
+// Only the lines that differ are replaced, so the caret stays, and Ace's own undo takes the change back in one step.
+function rewrite(session, text) {
+  const before = session.doc.getAllLines();
+  const after = text.split(/\r?\n/);
+  const most = Math.min(before.length, after.length);
+  let head = 0;
+  let tail = 0;
+  while (head < most && before[head] === after[head]) head++;
+  if (head === before.length && head === after.length) return null;
+  head = Math.min(head, most - 1);
+  while (tail < most - head - 1 && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const last = before.length - 1 - tail;
+  session.markUndoGroup();
+  session.replace(new ace.Range(head, 0, last, before[last].length), after.slice(head, after.length - tail).join("\n"));
+  session.markUndoGroup();
+  const end = after.length - 1 - tail;
+  return [head, end > head && after[end] === before[last] ? end - 1 : end];
 }
 
-form.querySelectorAll(".file").forEach(addFile);
-show(files.keys().next().value);
-markError();
-document.addEventListener("htmx:load", (event) => event.target.id === "result" && markError());
-
-document.addEventListener("click", (event) => {
-  const place = event.target.closest("a[data-file]");
-  if (!place) return;
-  event.preventDefault();
-  mark(place.dataset);
-  editor.container.scrollIntoView({ block: "nearest" });
-});
-
-picker.addEventListener("change", () => form.requestSubmit());
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    form.classList.toggle("dragging", type === "dragover");
-    if (type !== "drop") return;
-    picker.files = event.dataTransfer.files;
-    form.requestSubmit();
-  });
+export function setFiles(given) {
+  const old = new Map(files);
+  let changed;
+  files.clear();
+  writing = true;
+  for (const { name, size, text } of given) {
+    const kept = text !== null && old.get(name)?.session;
+    const rows = kept && rewrite(kept, text);
+    files.set(name, { size, session: kept || (text === null ? null : newSession(text)) });
+    if (rows) changed = [name, rows];
+    else if (old.size && !old.has(name) && text) changed ??= [name, null];
+  }
+  writing = false;
+  drawFileTabs();
+  unmark("changed");
+  if (!changed) return;
+  const [name, rows] = changed;
+  if (rows) mark(files.get(name).session, "changed", ...rows);
+  reveal(name, rows ? rows[0] : 0);
 }
+
+export function appendFiles(body) {
+  for (const [name, { session }] of files) {
+    body.append(session ? "name" : "attached", name);
+    if (session) body.append("text", session.getValue());
+  }
+}
+
+changes.addEventListener("typed", () => unmark("changed"));
+
+// Without JavaScript the files are textareas.
+const written = [...form.querySelectorAll(".file")];
+setFiles(written.map((each) => ({ ...each.dataset, text: each.querySelector("textarea")?.value ?? null })));
+written.forEach((each) => each.remove());

@@ -48,7 +48,9 @@ def _nodes(history: History) -> list[Target]:
 
 
 def _zones(history: History) -> list[Target]:
-    return [(zone, zone) for zone in sorted({node.labels.get(nodes.ZONE, "") for node in history.nodes.values()} - {""})]
+    return [
+        (zone, zone) for zone in sorted({node.labels.get(nodes.ZONE, "") for node in history.nodes.values()} - {""})
+    ]
 
 
 def _machines(history: History) -> list[Target]:
@@ -92,7 +94,9 @@ def _on_node(verb: str, **more: Json) -> Callable[[Draft, str, Fields], list[Jso
 
 def _lose_zone(draft: Draft, zone: str, _: Fields) -> list[Json]:
     given = [each.data for each in draft.documents] + [step.create for step in draft.scenario.steps if step.create]
-    inside = (each for each in given if each.get("kind") == "Node" and dig(each, "metadata", "labels", nodes.ZONE) == zone)
+    inside = (
+        each for each in given if each.get("kind") == "Node" and dig(each, "metadata", "labels", nodes.ZONE) == zone
+    )
     return [{"loseNode": f"node/{name}"} for name in dict.fromkeys(dig(each, "metadata", "name") for each in inside)]
 
 

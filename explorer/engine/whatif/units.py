@@ -45,7 +45,9 @@ CPU = Unit(
 MEMORY = Unit(
     "memory",
     "an amount of memory, such as 256Mi or 2Gi",
-    tuple("16Mi 32Mi 64Mi 128Mi 192Mi 256Mi 384Mi 512Mi 768Mi 1Gi 1536Mi 2Gi 3Gi 4Gi 6Gi 8Gi 12Gi 16Gi 32Gi 64Gi".split()),
+    tuple(
+        "16Mi 32Mi 64Mi 128Mi 192Mi 256Mi 384Mi 512Mi 768Mi 1Gi 1536Mi 2Gi 3Gi 4Gi 6Gi 8Gi 12Gi 16Gi 32Gi 64Gi".split()
+    ),
     partial(quantity.amount, "memory"),
     partial(quantity.written, "memory"),
 )

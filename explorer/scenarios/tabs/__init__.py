@@ -9,11 +9,14 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 
 from explorer.discovery import members
+from explorer.engine.core.records.run import PodChange
 from explorer.engine.reports.history import History
+from explorer.engine.reports.moments import Moments
 from explorer.engine.result import Outcome
 from explorer.scenarios.models import Scenario
 
 _SHARED = ("pod", "t", "ns", "q")  # the parameters that go with the reader from tab to tab
+_MARKS = 100
 
 
 @dataclass
@@ -57,12 +60,18 @@ class View:
         return f"{self.scenario.get_absolute_url()}?{query}"
 
 
+def has_cluster(view: View) -> bool:
+    """A pasted message gives findings, but no pod or node."""
+    return bool(view.history.nodes or view.history.journal.of(PodChange))
+
+
 @dataclass(frozen=True)
 class Tab:
     slug: str
     label: str
     order: int
     context: Callable[[View], dict[str, Any]]
+    applies: Callable[[View], bool] = has_cluster  # a tab with nothing to show is not listed
 
     @property
     def template(self) -> str:
@@ -71,6 +80,33 @@ class Tab:
 
 def context(view: View) -> dict[str, Any]:
     tabs: list[Tab] = sorted(members(__name__, "TAB"), key=lambda tab: tab.order)
+    if not (tabs := [tab for tab in tabs if tab.applies(view)]):
+        return {"view": view}
     active = next((tab for tab in tabs if tab.slug == view.query.get("tab")), tabs[0])
     links = [(tab, view.url(tab=tab.slug)) for tab in tabs]
-    return {"view": view, "tabs": links, "tab": active, "panel": active.context(view)}
+    return {"view": view, "tabs": links, "tab": active, "panel": active.context(view), "cursor": _cursor(view)}
+
+
+def _cursor(view: View) -> dict[str, Any]:
+    """The time cursor and the filters, which stand above every tab."""
+    moments, end = Moments(view.history, lambda ref: view.shows(ref.namespace, ref.name)), view.history.end
+
+    def link(at: int | None) -> str | None:
+        return None if at is None else view.url(t=seconds(at) if at < end else None)
+
+    return {
+        "at": seconds(view.at),
+        "end": seconds(end),
+        "previous": link(moments.before(view.at)),
+        "next": link(moments.after(view.at)),
+        "event": moments.latest_event(view.at),
+        "marks": [(100 * slot // _MARKS, warning) for slot, warning in moments.marks(_MARKS).items()],
+        "namespaces": sorted({change.pod.namespace for change in view.history.journal.of(PodChange)}),
+        "unselected": view.url(pod=None),
+        "here": view.url(),
+    }
+
+
+def seconds(ms: int) -> str:
+    """An instant as `t` holds it."""
+    return f"{ms / 1000:.3f}".rstrip("0").removesuffix(".")

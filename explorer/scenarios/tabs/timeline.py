@@ -1,6 +1,7 @@
 """The Timeline tab: pod lanes by node."""
 
 from collections import defaultdict
+from heapq import nsmallest
 from itertools import groupby
 from typing import Any
 
@@ -30,15 +31,24 @@ _STYLES = {
 def context(view: View) -> dict[str, Any]:
     every = [lane for lane in lanes(view.history) if view.shows(lane.pod.namespace, lane.pod.name)]
     affected = {lane.node for lane in every if lane.troubled}
-    shown = sorted(every, key=lambda lane: (not lane.troubled, lane.node not in affected, lane.node))[:MOST_LANES]
+    shown = nsmallest(
+        MOST_LANES,
+        every,
+        key=lambda lane: (lane.pod.key != view.pod, not lane.troubled, lane.node not in affected, lane.node),
+    )
     shown.sort(
         key=lambda lane: (lane.node, not lane.pod.static, bool(lane.rejections), lane.pod.place, lane.pod.serial)
     )
-    return {"figure": figure(view.history, shown) if shown else None, "lanes": shown, "total": len(every)}
+    return {
+        "figure": figure(view.history, shown, view.pod) if shown else None,
+        "lanes": [(lane, view.url(pod=lane.pod.key)) for lane in shown],
+        "total": len(every),
+    }
 
 
-def figure(history: History, shown: list[Lane]) -> charts.Figure:
+def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Figure:
     labels: list[str] = []
+    pods: dict[int, str] = {}
     rows: dict[str, tuple[int, int]] = {}
     spans: dict[str, list[tuple[int, Lane, Span]]] = defaultdict(list)
     marks: list[tuple[int, float, str]] = []
@@ -50,6 +60,7 @@ def figure(history: History, shown: list[Lane]) -> charts.Figure:
                 spans[span.state].append((len(labels), lane, span))
             for each in lane.rejections[:: len(lane.rejections) // _MOST_MARKS + 1]:
                 marks.append((len(labels), each.at / SECOND, f"{charts.text(each.reason)} at {spoken(each.at)}"))
+            pods[len(labels)] = lane.pod.key
             labels.append(_label(lane.label))
         rows[node] = first, len(labels)
 
@@ -64,6 +75,8 @@ def figure(history: History, shown: list[Lane]) -> charts.Figure:
         points = {"type": "scatter", "mode": "markers", "x": xs, "y": ys, "hovertext": hover, "hoverinfo": "text"}
         traces.append(points | {"name": "Rejected by the kubelet", "marker": marker})
     ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "range": [len(labels) - 0.4, -0.6]}
+    drawn = _disagreements(history, rows)
+    drawn["shapes"] += [_highlight(row) for row, key in pods.items() if key == selected]
     return charts.figure(
         traces,
         height=22 * len(labels) + 90,
@@ -71,8 +84,14 @@ def figure(history: History, shown: list[Lane]) -> charts.Figure:
         showlegend=True,
         xaxis=charts.time_axis(range=[0, edge / SECOND]),
         yaxis=charts.axis(showgrid=False, fixedrange=True, **ticks),
-        **_disagreements(history, rows),
+        meta={"pods": pods},
+        **drawn,
     )
+
+
+def _highlight(row: int) -> dict[str, Any]:
+    box = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.5, "y1": row + 0.5}
+    return box | {"fillcolor": "var(--accent-soft)", "line": {"width": 1, "color": "var(--accent)"}, "layer": "below"}
 
 
 def _label(name: str) -> str:
@@ -90,7 +109,6 @@ def _bars(state: str, spans: list[tuple[int, Lane, Span]], end: int, edge: float
         "y": [row for row, _, _ in spans],
         "base": [span.start / SECOND for *_, span in spans],
         "x": [((span.end if span.end < end else max(end, edge)) - span.start) / SECOND for *_, span in spans],
-        "customdata": [lane.pod.key for _, lane, _ in spans],
         "hovertext": [
             f"{charts.text(lane.pod.key)}<br>{state} from {spoken(span.start)}<br>{charts.text(span.detail)}"
             for _, lane, span in spans

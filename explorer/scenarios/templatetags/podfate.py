@@ -10,10 +10,13 @@ from django.urls import reverse
 
 from explorer.engine.kube import quantity, times
 from explorer.engine.reports.findings.model import Bar
+from explorer.engine.whatif.presets import PRESETS, STARTER, Preset
 from explorer.scenarios.charts import Figure
+from explorer.scenarios.tabs import seconds
 
 register = template.Library()
 register.filter("spoken", times.spoken)
+register.filter("seconds", seconds)
 
 
 @register.filter
@@ -50,3 +53,20 @@ def chart(figure: Figure, label: str, timed: bool = False) -> dict[str, Any]:
 @register.inclusion_tag("components/command.html")
 def command(text: str) -> dict[str, str]:
     return {"text": text}
+
+
+@register.inclusion_tag("components/edit.html", takes_context=True)
+def edit(context: template.Context, action: str) -> dict[str, Any]:
+    """Inside a form that posts to `fork`: apply this action of `scenarios.actions` to the input on screen."""
+    return {"action": action, "scenario": context["scenario"]}
+
+
+@register.inclusion_tag("components/icon.html")
+def icon(name: str) -> dict[str, str]:
+    return {"name": name}
+
+
+@register.simple_tag
+def machines() -> list[Preset]:
+    """The node presets, with the one to start from first."""
+    return sorted(PRESETS.values(), key=lambda preset: preset is not STARTER)

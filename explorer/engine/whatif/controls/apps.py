@@ -21,7 +21,9 @@ Rewrite = Callable[[Timeline, str], Timeline]
 
 def controls(draft: Draft, prefix: str, ref: Ref, container: str, completes: bool) -> list[Control]:
     entries = draft.scenario.apps
-    index = max((n for n, app in enumerate(entries) if app.container in (None, container) and _covers(app, ref)), default=None)
+    index = max(
+        (n for n, app in enumerate(entries) if app.container in (None, container) and _covers(app, ref)), default=None
+    )
     entry = _plain(entries[index]) if index is not None else {}
     timeline: Timeline = entry.get("timeline", [{"after": "1s", "exit": 0}] if completes else [])
 

@@ -25,7 +25,9 @@ def _controls(draft: Draft) -> list[Control]:
     version = partial(Control, options=tuple((each, each) for each in versions.SUPPORTED), required=True)
     found = [
         version(VERSION, "Kubernetes", "Version", str(release), partial(with_version, draft)),
-        version(CONTROL_PLANE_VERSION, "Kubernetes", "Control plane only", str(release), partial(_control_plane, draft)),
+        version(
+            CONTROL_PLANE_VERSION, "Kubernetes", "Control plane only", str(release), partial(_control_plane, draft)
+        ),
         _delay(draft, "Container start", ("delays", "containerStart"), scenario.delays.container_start),
         _delay(draft, "Run for", ("duration",), scenario.duration),
     ]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from explorer.engine.intake.edits import Files
-from explorer.engine.reports.findings.model import Bar
 from explorer.engine.whatif.units import Unit
 
 
@@ -58,7 +57,6 @@ class Subject:
     kind: str  # Cluster, Nodes or Workloads
     label: str
     controls: Callable[[], list[Control]]
-    bars: Callable[[], list[Bar]] = list
 
 
 def text(value: object) -> str:

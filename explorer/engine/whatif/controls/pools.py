@@ -81,8 +81,18 @@ class Pool:
             needed(f"{self.id}/count", "Pool", "Nodes", str(len(self.members)), self._with_count, _NODES),
             needed(f"{self.id}/preset", "Pool", "Machine", preset.id if preset else "", self._as, options=machines),
             *(
-                needed(f"{self.id}/{name}", "Each node", label, text(have.get(name, unset)), partial(self._sized, name), unit)
-                for name, label, unit, unset in (*((*size, None) for size in _SIZES), ("pods", "Pods", units.POD_SLOTS, 110))
+                needed(
+                    f"{self.id}/{name}",
+                    "Each node",
+                    label,
+                    text(have.get(name, unset)),
+                    partial(self._sized, name),
+                    unit,
+                )
+                for name, label, unit, unset in (
+                    *((*size, None) for size in _SIZES),
+                    ("pods", "Pods", units.POD_SLOTS, 110),
+                )
             ),
         ]
 

@@ -50,7 +50,9 @@ def subjects(draft: Draft) -> list[Subject]:
     }
     several = len({ref.namespace for ref in latest}) > 1
     return [
-        Subject(subject_id(ref), "Workloads", ref.target + f" in {ref.namespace}" * several, _Workload(draft, each).controls)
+        Subject(
+            subject_id(ref), "Workloads", ref.target + f" in {ref.namespace}" * several, _Workload(draft, each).controls
+        )
         for ref, each in latest.items()
     ]
 
@@ -96,7 +98,9 @@ class _Workload:
 
     def _resources(self, prefix: str, group: str, holder: Path) -> list[Control]:
         return [
-            self._field(f"{prefix}/{side}/{name}", group, label, (*holder, "resources", side, name), units.RESOURCES[name])
+            self._field(
+                f"{prefix}/{side}/{name}", group, label, (*holder, "resources", side, name), units.RESOURCES[name]
+            )
             for label, side, name in _RESOURCES
         ]
 
