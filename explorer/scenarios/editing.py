@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from explorer.engine import InputError
 from explorer.engine.reports.history import History
 from explorer.engine.whatif.draft import EDITS, LARGEST_EDITABLE, Draft
 from explorer.guides import examples
-from explorer.scenarios import actions, runs, storage
+from explorer.scenarios import actions, ownership, runs, storage
 from explorer.scenarios.models import Run, Scenario
 from explorer.scenarios.outcomes import outcome_of
+from explorer.service.refusals import refuse
 
 EXPORT_COMMAND = (
     "kubectl get -A -o json nodes,pods,deployments,replicasets,replicationcontrollers,statefulsets,daemonsets,"
@@ -72,8 +72,6 @@ def files(request: HttpRequest, scenario_id: str) -> HttpResponse:
 
 @require_POST
 def fork(request: HttpRequest) -> HttpResponse:
-    if int(request.headers.get("Content-Length") or 0) > settings.LIMITS.input_bytes:
-        return _refusal(request, f"The files are larger than the limit of {settings.LIMITS.input_bytes:,} bytes.", 413)
     form, parent = request.POST, Scenario.objects.filter(id=request.POST.get("parent")).first()
     namespace = form.get("namespace", parent.namespace if parent else "").strip()[:253]
     texts = _on_screen(form, parent)
@@ -86,11 +84,17 @@ def fork(request: HttpRequest) -> HttpResponse:
         try:
             texts = actions.apply(name, draft_of(texts, namespace, parent), form)
         except (ValueError, InputError) as error:
-            return _refusal(request, str(error), 422)
+            return refuse(request, 422, str(error))
     # An upload takes the place of its namesake, and a paste never does.
     given = storage.named([*((name, text) for name, text in texts.items() if text.strip()), *pasted])
-    scenario = storage.submit(given | storage.named(brought) or {"input.yaml": ""}, parent=parent, namespace=namespace)
-    if not _scripted(request):
+    scenario = storage.submit(
+        given | storage.named(brought) or {"input.yaml": ""},
+        parent=parent,
+        namespace=namespace,
+        owner=ownership.claim(request),
+        automatic="automatic" in form,
+    )
+    if "HX-Request" not in request.headers:
         return redirect(f"{scenario.get_absolute_url()}?edit")
     changed = {"files": editor_files(scenario)} if name or brought or pasted else {}
     return JsonResponse(_state(scenario) | changed)
@@ -108,13 +112,3 @@ def _on_screen(form: QueryDict, parent: Scenario | None) -> dict[str, str]:
 def _typed(text: object) -> str:
     """A browser sends a form's line ends as CRLF."""
     return str(text).replace("\r\n", "\n")
-
-
-def _scripted(request: HttpRequest) -> bool:
-    return request.headers.get("Accept") == "application/json"
-
-
-def _refusal(request: HttpRequest, detail: str, status: int) -> HttpResponse:
-    if _scripted(request):
-        return JsonResponse({"detail": detail}, status=status)
-    return render(request, "scenarios/refusal.html", {"detail": detail}, status=status)

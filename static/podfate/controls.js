@@ -30,7 +30,7 @@ async function commit(control) {
   const id = control.querySelector("[data-instead]:checked")?.dataset.instead ?? control.dataset.control;
   latest = null;
   field.dataset.sent = field.value;
-  const taken = await send(Object.entries({ action: "control", control: id, value: field.value }));
+  const taken = await send(Object.entries({ action: "control", control: id, value: field.value, automatic: 1 }));
   field.ariaInvalid = String(!taken);
 }
 

@@ -108,11 +108,12 @@ async function post(fields, { automatic = false, toEnd = false, afresh = false }
   body.set("parent", workbench.dataset.scenario);
   if (automatic) body.set("automatic", "1");
   appendFiles(body);
-  const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "application/json" } });
-  const answer = await response.json();
+  const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "HX-Request": "true" } });
+  if (response.headers.get("Content-Type")?.startsWith("text/html")) throw new Error(response.statusText);
+  const answer = await (response.ok ? response.json() : response.text());
   if (journey !== journeys) return false;
   if (!response.ok) {
-    say(answer.detail, "failing");
+    say(answer, "failing");
     return false;
   }
   // The answer's text would overwrite what was typed meanwhile, so the change is made again on top of that.

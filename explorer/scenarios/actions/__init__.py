@@ -1,4 +1,4 @@
-"""Ways in which a form or a button changes the input. Each module here has an `ACTION`; `{% edit NAME %}` asks for it."""
+"""Ways in which a form changes the input. Each module here has an `ACTION`; `{% edit NAME %}` asks for it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

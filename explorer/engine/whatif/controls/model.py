@@ -40,7 +40,7 @@ class Control:
             present = {self.unit.number(self.value): self.value} if self.value else {}
         except ValueError:
             present = {}
-        stops = {self.unit.number(stop): stop for stop in self.unit.stops} | present
+        stops = {self.unit.number(stop): stop for stop in self.unit.stops.split()} | present
         return [""] * (not self.required and not self.default) + [stop for _, stop in sorted(stops.items())]
 
     @property

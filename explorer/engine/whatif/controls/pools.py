@@ -17,7 +17,7 @@ from explorer.engine.whatif.controls.model import Control, Subject, text
 from explorer.engine.whatif.draft import Changes, Draft
 
 _MACHINES = tuple((preset.id, preset.label) for preset in presets.PRESETS.values())
-_NODES = replace(units.COUNT, stops=units.COUNT.stops[1:])
+_NODES = replace(units.COUNT, stops=units.COUNT.stops.removeprefix("0 "))
 _SIZES = (("cpu", "Allocatable CPU", units.CPU), ("memory", "Allocatable memory", units.MEMORY))
 
 
