@@ -34,7 +34,8 @@ def test_editing_forks_and_leaves_the_original(client, share):
 def test_one_click_adds_nodes_to_an_input_that_has_none(client, share, work):
     given = text(workload(replicas=3, pod_spec={"nodeSelector": {"kubernetes.io/os": "linux"}}))
     assert "Add three nodes" in client.get(f"/s/{share(given)}").text
-    address = client.post("/s", {"name": "app.yaml", "text": given, "add_nodes": "1"}).url
+    nodes = {"control": "new-nodes/preset", "value": "gke/e2-standard-4"}
+    address = client.post("/s", {"name": "app.yaml", "text": given, "action": "control"} | nodes).url
     work()
     assert "All 3 pods run." in client.get(address).text
 

@@ -1,0 +1,1 @@
+"""What kubectl would print of a history, at its end."""
