@@ -45,7 +45,7 @@ def volume_of(view: View, claim: Object) -> Object | None:
 
 
 def class_name(holder: Object) -> str:
-    name: str = holder.annotations.get("volume.beta.kubernetes.io/storage-class", holder.spec.get("storageClassName"))
+    name = holder.annotations.get("volume.beta.kubernetes.io/storage-class", holder.spec.get("storageClassName"))
     return name or ""
 
 

@@ -118,7 +118,7 @@ class Preemptor:
 
     def _violations(self, pods: list[Resident]) -> dict[str, str]:
         """The pods whose loss, in this order, would break a budget."""
-        broken = {}
+        broken: dict[str, str] = {}
         for budget in self._cycle.view.objects["PodDisruptionBudget"].values():
             selector, allowed = budget.spec.get("selector"), budget.status.get("disruptionsAllowed") or 0
             covered = [

@@ -23,7 +23,7 @@ class Term(NamedTuple):
 def anchor(selector: Json | None) -> Label | None:
     """A label that every matching pod has, by which to look such pods up."""
     for label in ((selector or {}).get("matchLabels") or {}).items():
-        return label  # type: ignore[no-any-return]
+        return label
     for each in (selector or {}).get("matchExpressions") or ():
         if each.get("operator") == "In" and len(each.get("values") or ()) == 1:
             return each.get("key"), each["values"][0]

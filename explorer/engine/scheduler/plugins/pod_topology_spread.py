@@ -35,7 +35,9 @@ def _rules(incoming: Incoming, when: str) -> list[Json]:
 
 def _default_selector(incoming: Incoming) -> Json:
     """The pods that share this one's Services and its owner."""
-    pod, objects, labels, expressions = incoming.pod, incoming.view.objects, {}, []
+    pod, objects = incoming.pod, incoming.view.objects
+    labels: dict[str, str] = {}
+    expressions: list[Json] = []
     for ref, service in objects["Service"].items():
         if (
             ref.namespace == pod.namespace

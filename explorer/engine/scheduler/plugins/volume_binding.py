@@ -161,7 +161,7 @@ class _Volumes(Check):
 
 def _check(incoming: Incoming) -> _Volumes | None:
     found = incoming.shape.volumes and claims.claims_of(incoming.view, incoming.pod, incoming.shape.volumes)
-    return _Volumes(incoming, found) if found else None  # type: ignore[arg-type]
+    return _Volumes(incoming, found) if found else None
 
 
 def _scorer(incoming: Incoming) -> Scorer | None:

@@ -1,0 +1,148 @@
+"""Compare podfate with the real kube-scheduler on random clusters, and exit 1 if they differ.
+
+Pods are given to the real scheduler one at a time. podfate is asked about each with the earlier ones where the real
+scheduler put them, so a tie, which it breaks at random, cannot make the two drift apart.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from explorer.engine import simulate
+from tools.client import KINDS, Client, as_text, only, path, url_of
+from tools.control_plane import ControlPlane, Json, wait_for
+from tools.random_cluster import COMMON, RandomCluster, make
+from tools.real_scheduler import RealScheduler
+
+PODS = 8  # at most, for each cluster
+_RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+
+
+class Answer(NamedTuple):
+    node: str | None
+    scores: dict[str, dict[str, int]]  # by feasible node; zeros are left out
+    message: str = ""
+    nominated: str = ""
+    victims: tuple[str, ...] = ()
+
+
+def _nonzero(scores: dict[str, dict[str, int]]) -> dict[str, dict[str, int]]:
+    return {node: {plugin: score for plugin, score in each.items() if score} for node, each in scores.items()}
+
+
+def _condition(pod: Json, kind: str) -> Json:
+    return next((each for each in pod["status"].get("conditions") or () if each["type"] == kind), {})
+
+
+def _key(pod: Json) -> str:
+    return "{namespace}/{name}".format(**pod["metadata"])
+
+
+def _victims(pods: list[Json], cluster: RandomCluster) -> tuple[str, ...]:
+    marked = {_key(pod) for pod in pods if _condition(pod, "DisruptionTarget")}
+    return tuple(sorted(marked - {_key(pod) for pod in cluster.terminating}))
+
+
+def ask_podfate(objects: list[Json], pod: Json, cluster: RandomCluster) -> Answer:
+    result = simulate(as_text(objects)).to_dict(["scheduling", "events", "pods"])
+    attempt = next(each for each in result["scheduling"] if each["pod"] == _key(pod))
+    if attempt["node"]:
+        return Answer(attempt["node"], _nonzero(attempt["scores"]))
+    message = next(each["message"] for each in result["events"] if each["reason"] == "FailedScheduling")
+    status = next(each["status"] for each in result["pods"] if _key(each) == _key(pod))
+    return Answer(None, {}, message, status.get("nominatedNodeName", ""), _victims(result["pods"], cluster))
+
+
+def ask_real(client: Client, scheduler: RealScheduler, pod: Json, cluster: RandomCluster) -> Answer:
+    def attempt() -> Json:
+        return next((each for each in scheduler.read() if each["pod"] == _key(pod)), {})
+
+    def refusal() -> str:
+        return str(_condition(client.api.get(url_of(pod)).json(), "PodScheduled").get("message", ""))
+
+    client.must_create(pod)
+    wait_for(lambda: attempt() and (attempt()["node"] or refusal()), f"an answer for {_key(pod)}")
+    if node := attempt()["node"]:
+        return Answer(node, _nonzero(attempt()["scores"]))
+    message, nominated = refusal(), client.api.get(url_of(pod)).json()["status"].get("nominatedNodeName", "")
+    if not nominated:
+        client.remove(url_of(pod))
+        return Answer(None, {}, message)
+    time.sleep(1)  # victims are evicted in the background
+    return Answer(None, {}, message, nominated, _victims(client.api.get(path("Pod")).json()["items"], cluster))
+
+
+def agree(real: Answer, ours: Answer) -> bool:
+    if real.node is None:
+        return real == ours
+    if not real.scores:  # a lone feasible node is not scored
+        return list(ours.scores) == [real.node]
+    return real.scores == ours.scores and sum(ours.scores[real.node].values()) == sum(
+        ours.scores[ours.node or ""].values()
+    )
+
+
+def trials(plane: ControlPlane, client: Client, version: str, seed: int) -> Iterator[tuple[list[Json], Answer, Answer]]:
+    """Each question's input, the real answer and ours."""
+    cluster = RandomCluster(seed)
+    client.load(cluster.objects, lambda items: [client.must_create(item) for item in items])
+    steps = []
+    for pod in cluster.terminating:
+        client.api.delete(url_of(pod))
+        steps.append(
+            {"at": "0s", "delete": f"pod/{pod['metadata']['name']}", "namespace": pod["metadata"]["namespace"]}
+        )
+    spec = {"kubernetesVersion": version, "duration": "1s", "apps": [{"pods": "*", "shutdown": "20s"}], "steps": steps}
+    objects = [make("Scenario", f"random-{seed}", spec=spec), *COMMON, *cluster.objects]
+    scheduler = RealScheduler(plane, only(objects, "KubeSchedulerConfiguration"))
+    try:
+        wait_for(lambda: scheduler.read() or scheduler.synced, "kube-scheduler")
+        for pod in (cluster.pod(f"p{number}") for number in range(PODS)):
+            real = ask_real(client, scheduler, pod, cluster)
+            yield [*objects, pod], real, ask_podfate([*objects, pod], pod, cluster)
+            # No kubelet or binder runs, so evictions and new volumes would never finish.
+            if real.nominated or (real.node and cluster.waits_for_volumes(pod)):
+                break
+            if real.node:
+                status = _RUNNING | {"startTime": f"2021-01-01T00:{len(objects) // 60:02}:{len(objects) % 60:02}Z"}
+                client.patch(f"{url_of(pod)}/status", {"status": status})
+                objects.append(pod | {"spec": pod["spec"] | {"nodeName": real.node}, "status": status})
+    finally:
+        scheduler.program.stop()
+        for kind in {item["kind"] for item in cluster.objects} & KINDS.keys() | {"Pod"}:
+            for namespace in ("default", "other") if kind == "Pod" else ("default",):
+                client.remove(path(kind, namespace))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--version", default="1.34")
+    parser.add_argument("--clusters", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the first cluster")
+    parser.add_argument("--keep", type=Path, help="a folder for the inputs on which the two differ")
+    args = parser.parse_args()
+    counts: Counter[str] = Counter()
+    with ControlPlane(args.version) as plane:
+        client = Client(plane.api)
+        client.load(COMMON, lambda items: [client.must_create(item) for item in items])
+        for seed in range(args.seed, args.seed + args.clusters):
+            for objects, real, ours in trials(plane, client, args.version, seed):
+                counts["placed" if real.node else "preempting" if real.nominated else "unschedulable"] += 1
+                if not agree(real, ours):
+                    counts["different"] += 1
+                    name = f"{args.version}-{seed}-{objects[-1]['metadata']['name']}"
+                    print(f"{name}\n  real:    {json.dumps(real)}\n  podfate: {json.dumps(ours)}", flush=True)
+                    if args.keep:
+                        (args.keep / f"{name}.json").write_text(as_text(objects))
+    told = ", ".join(f"{counts[kind]} {kind}" for kind in ("placed", "unschedulable", "preempting", "different"))
+    print(f"Kubernetes {args.version}, {args.clusters} clusters from seed {args.seed}. Pods: {told}.")
+    return 1 if counts["different"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
