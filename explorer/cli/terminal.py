@@ -46,6 +46,7 @@ def print_overview(overview: Overview) -> None:
     for advice, command in overview.next_steps:
         say(advice)
         say(command, "cyan", 2)
+    _print_remarks("Changes", overview.changes)
     _print_remarks("Warnings", overview.warnings)
     _print_remarks("Assumed", overview.assumptions)
     _print_remarks("Not modelled", overview.unmodelled)
@@ -56,6 +57,7 @@ def _print_story(story: Story) -> None:
     told, healed = story.explanation, story.resolved_at is not None
     state = "unresolved" if story.resolved_at is None else f"resolved at {spoken(story.resolved_at)}"
     traits = [state, *(["observed"] if story.observed else []), *(["proposed"] if told.basis == "proposed" else [])]
+    traits += filter(None, [story.blame])
     say()
     count = f" ×{story.count:,}" if story.count > 1 else ""
     say(f"{story.code}{count} ({', '.join(traits)})", "bold yellow" if healed else "bold red")

@@ -9,6 +9,7 @@ from explorer.engine.core.records.run import Notice, Unmodelled
 from explorer.engine.intake.sources import Sources
 from explorer.engine.kube.origin import Origin
 from explorer.engine.reports.assumptions import notices
+from explorer.engine.reports.change import LABELS
 from explorer.engine.reports.findings.collect import grouped
 from explorer.engine.reports.findings.model import Explanation, Finding
 from explorer.engine.reports.verdict import Verdict
@@ -39,6 +40,7 @@ class Story(Struct):
     pod: str  # the key of the first one's pod, if it is about one
     explanation: Explanation
     excerpts: list[Excerpt]
+    blame: str  # `already failing` or `caused by this change`, where manifests or steps stand beside a dump
 
 
 class Remark(Struct):
@@ -55,6 +57,7 @@ class Overview(Struct):
     nodes: int
     verdict: Verdict
     assumptions: list[Remark]
+    changes: list[Remark]
     warnings: list[Remark]
     notices: list[Remark]
     next_steps: list[tuple[str, str]]  # what to do, and the command
@@ -88,11 +91,12 @@ def overview(outcome: Outcome) -> Overview:
         nodes=len(history.nodes),
         verdict=outcome.verdict,
         assumptions=of_level("assumption"),
+        changes=of_level("change"),
         warnings=of_level("warning"),
         notices=of_level("info"),
         next_steps=[(notice.message, notice.command) for notice in levels["next"]],
         unmodelled=remarks([(f"{why} ({_objects(each)})", each[0].origin) for why, each in gaps.items()]),
-        stories=[story(sources, group) for group in groups[:MOST_STORIES]],
+        stories=[story(outcome, group) for group in groups[:MOST_STORIES]],
         untold=len(groups[MOST_STORIES:]),
     )
 
@@ -101,13 +105,15 @@ def _objects(gaps: list[Unmodelled]) -> str:
     return listed(list(dict.fromkeys(gap.ref.target for gap in gaps)))
 
 
-def story(sources: Sources, group: list[Finding]) -> Story:
+def story(outcome: Outcome, group: list[Finding]) -> Story:
     first, explanation = group[0], group[0].explain(group)
     resolved = [finding.resolved_at for finding in group if finding.resolved_at is not None]
     pod = f"{first.ref.namespace}/{first.ref.name}" if first.ref and first.ref.kind == "Pod" else ""
-    excerpts = [_excerpt(sources, caption, origin) for caption, origin in explanation.origins]
+    excerpts = [_excerpt(outcome.sources, caption, origin) for caption, origin in explanation.origins]
     resolved_at = max(resolved) if len(resolved) == len(group) else None
-    return Story(first.code, len(group), first.at, resolved_at, first.observed, pod, explanation, excerpts)
+    blames = {LABELS[blame] for finding in group if (blame := outcome.change.blame(finding))}
+    told = pod, explanation, excerpts, ", and ".join(sorted(blames))
+    return Story(first.code, len(group), first.at, resolved_at, first.observed, *told)
 
 
 def _excerpt(sources: Sources, caption: str, origin: Origin) -> Excerpt:

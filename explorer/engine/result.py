@@ -17,6 +17,7 @@ from explorer.engine.kube.objects import Json, Ref
 from explorer.engine.kube.origin import Origin
 from explorer.engine.reports import assumptions, state
 from explorer.engine.reports.cgroups import cgroups
+from explorer.engine.reports.change import Change
 from explorer.engine.reports.findings.collect import findings
 from explorer.engine.reports.findings.model import Case, Finding
 from explorer.engine.reports.history import History
@@ -49,6 +50,10 @@ class Outcome:
         return findings(self.case)
 
     @cached_property
+    def change(self) -> Change:
+        return Change(self.history, self.findings)
+
+    @cached_property
     def verdict(self) -> Verdict:
         return verdict(self.case, self.findings)
 
@@ -69,13 +74,14 @@ def run(
     *,
     namespace: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    default_version: str | None = None,
     progress: Callable[[str], object] = lambda _: None,
 ) -> Outcome:
     """`until` is in milliseconds. `namespace` is for the objects that name none."""
     with paused_collector():
         progress("Reading the input")
         sources = Sources(text, limits)
-        given = read(sources, limits, namespace)
+        given = read(sources, limits, namespace, default_version=default_version)
         progress("Running the cluster")
         return Outcome(History(play(given, limits, until)), sources)
 
@@ -97,6 +103,7 @@ def _findings(outcome: Outcome) -> list[Json]:
             "at": finding.at / 1000,
             "resolvedAt": None if finding.resolved_at is None else finding.resolved_at / 1000,
             "observed": finding.observed,
+            "blame": outcome.change.blame(finding),
             "summary": finding.summary,
             "facts": finding.facts,
             "fixes": [],

@@ -5,7 +5,7 @@ An edit is spliced in at PyYAML's marks, and the text is parsed again to confirm
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from textwrap import indent
 from typing import Any, Literal
@@ -13,12 +13,13 @@ from typing import Any, Literal
 import yaml
 from msgspec import Struct
 
+from explorer.engine.intake.layout import Layout
+from explorer.engine.intake.sources import Composed, Sources
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.origin import Origin, Path, field_path
 
 Files = dict[str, str]
 
-_END = re.compile(r"^(?:---(?=\s|$)|[ \t]*```)", re.MULTILINE)
 _ALIAS = re.compile(r"\s*:\s*\*[\w-]+")
 _LARGEST_TO_EXTEND = 256 * 1024
 EMPTY_SCENARIO = {"apiVersion": "podfate/v1", "kind": "Scenario", "metadata": {"name": "what-if"}}
@@ -52,12 +53,9 @@ def apply_edits(files: Mapping[str, str], edits: Iterable[Edit]) -> Files:
     edited = dict(files)
     # From the bottom up, so that no document moves before its turn. One document's edits keep their order.
     for edit in sorted(edits, key=lambda edit: -edit.origin.line):
-        text = edited[edit.origin.file]
-        start = len(text) - len(text.split("\n", edit.origin.line - 1)[-1])
-        end = found.start() if (found := _END.search(text, start + 1)) else len(text)
         try:
-            edited[edit.origin.file] = text[:start] + _edit(text[start:end], edit) + text[end:]
-        except (yaml.YAMLError, LookupError, TypeError, AttributeError, StopIteration):
+            edited[edit.origin.file] = _edit(edited[edit.origin.file], edit)
+        except (yaml.YAMLError, LookupError, TypeError, AttributeError):
             raise EditError(f"{edit.origin.file}: {field_path(edit.origin.path)} cannot be edited there") from None
     return edited
 
@@ -78,15 +76,13 @@ def append_documents(files: Mapping[str, str], documents: str | Iterable[Json], 
 def scenario_origin(files: Mapping[str, str]) -> Origin | None:
     """Where the Scenario's `spec` is, or would be."""
     for file, text in files.items():
-        for line, document in _documents(text) if "podfate/v1" in text else ():
-            try:
-                data = _load(document) if "podfate/v1" in document else None
-            except yaml.YAMLError:
-                continue
-            items = (data.get("items") or ()) if isinstance(data, dict) else ()
-            for path, each in (((), data), *((("items", index), item) for index, item in enumerate(items))):
-                if isinstance(each, dict) and each.get("kind") == "Scenario":
-                    return Origin(file, line, (*path, "spec"))
+        for piece in Layout(text).pieces if "podfate/v1" in text else ():
+            if "podfate/v1" in text[piece.start : piece.end] and (found := _compose(text, Origin(file, piece.line))):
+                data = _construct(found.node)
+                items = (data.get("items") or ()) if isinstance(data, dict) else ()
+                for path, each in (((), data), *((("items", index), item) for index, item in enumerate(items))):
+                    if isinstance(each, dict) and each.get("kind") == "Scenario":
+                        return Origin(file, piece.line, (*path, "spec"))
     return None
 
 
@@ -102,13 +98,6 @@ def scenario_edit(
     return apply_edits(files, [Edit(origin.child(*path), action, value)])
 
 
-def _documents(text: str) -> Iterator[tuple[int, str]]:
-    line, start = 1, 0
-    for end in (*(found.start() for found in _END.finditer(text, 1)), len(text)):
-        yield line, text[start:end]
-        line, start = line + text.count("\n", start, end), end
-
-
 def _is_plain_yaml(text: str) -> bool:
     if text.lstrip().startswith(("{", "[")):
         return False
@@ -119,19 +108,34 @@ def _is_plain_yaml(text: str) -> bool:
     return bool(documents) and all(isinstance(each, dict) and "kind" in each for each in documents)
 
 
-def _load(document: str) -> Any:
-    return next(yaml.load_all(document, _Loader))
+def _compose(text: str, origin: Origin) -> Composed | None:
+    sources = Sources({origin.file: text})
+    found = sources.compose(origin)
+    if found and origin.path and not found.path:  # a List's item itself, which only the List can change
+        whole = sources.compose(Origin(origin.file, origin.line))
+        return whole and whole._replace(path=origin.path)
+    return found
 
 
-def _edit(document: str, edit: Edit) -> str:
-    path = edit.origin.path
-    if not path and edit.action == "remove":
-        return ""
-    wanted = changed(_load(document), path, edit)
-    if wanted == _load(document):
-        return document
-    edited = _Splicer(document).splice(next(yaml.compose_all(document, _Loader)), path, wanted, edit.action)
-    if _at(_load(edited), path[:-1]) != _at(wanted, path[:-1]):
+def _construct(node: yaml.Node) -> Any:
+    return _Loader("").construct_document(node)  # type: ignore[no-untyped-call]
+
+
+def _edit(text: str, edit: Edit) -> str:
+    # Constructing writes merged keys into the nodes, so the ones to splice at are composed apart.
+    target, read = _compose(text, edit.origin), _compose(text, edit.origin)
+    if target is None or read is None:
+        raise LookupError(edit.origin)
+    offset, node, path = target
+    if not path and edit.action == "remove" and (piece := Layout(text).piece_at(edit.origin.line)):
+        return re.sub(r"(?m)^---.*\n\Z", "", text[: piece.start]) + text[piece.end :]
+    data = _construct(read.node)
+    wanted = changed(data, path, edit)
+    if wanted == data:
+        return text
+    edited = text[:offset] + _Splicer(text[offset:], node).splice(node, path, wanted, edit.action)
+    again = _compose(edited, edit.origin)
+    if again is None or _at(_construct(again.node), path[:-1]) != _at(wanted, path[:-1]):
         raise LookupError(path)
     return edited
 
@@ -163,8 +167,9 @@ def block_yaml(value: Any) -> str:
 
 
 class _Splicer:
-    def __init__(self, text: str) -> None:
-        self._text, self._json = text, text.removeprefix("---").lstrip().startswith("{") and '"kind"' in text
+    def __init__(self, text: str, root: Any) -> None:
+        self._text = text
+        self._json = bool(root.flow_style and re.compile(r'[\[{\s]+"').match(text, root.start_mark.index))
         self._newline = "\r\n" if "\r\n" in text else "\n"
 
     def splice(self, node: Any, path: Path, wanted: Any, action: str) -> str:

@@ -1,11 +1,15 @@
 import json
+import textwrap
 
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from explorer.engine.core.limits import DEFAULT_LIMITS
 from explorer.engine.intake.edits import Edit, EditError, append_documents, apply_edits, scenario_edit
+from explorer.engine.intake.reading import read
+from explorer.engine.intake.sources import Sources
 from explorer.engine.kube.origin import Origin
 
 POD = """\
@@ -45,6 +49,19 @@ def test_edits_to_several_documents_of_a_file_all_land():
 def test_an_input_with_no_scenario_is_given_one_once():
     files = scenario_edit(scenario_edit({"f": POD}, ("seed",), 1), ("steps",), {"at": "1s"}, "append")
     assert list(yaml.safe_load_all(files["f"]))[1]["spec"] == {"seed": 1, "steps": [{"at": "1s"}]}
+
+
+def test_a_manifest_is_edited_inside_the_fence_and_indentation_that_it_was_pasted_with():
+    pasted = "$ cat pod.yaml\n```yaml\n" + textwrap.indent(f"apiVersion: v1\n{POD}", "    ") + "```\n"
+    (document,) = read(Sources({"f": pasted}), DEFAULT_LIMITS).documents
+    after = apply_edits({"f": pasted}, [Edit(document.origin.child("spec", "nodeName"), "set", "b")])
+    assert after == {"f": pasted.replace("nodeName: a", "nodeName: b")}
+
+
+def test_a_whole_document_or_a_lists_item_can_be_removed():
+    assert apply_edits({"f": f"{POD}---\n{POD}"}, [Edit(Origin("f", 11), "remove")]) == {"f": POD}
+    listed = json.dumps({"kind": "List", "items": [{"kind": "Pod"}, {"kind": "Node"}]})
+    assert json.loads(edited(listed, ("items", 0), "remove"))["items"] == [{"kind": "Node"}]
 
 
 def test_documents_go_in_a_file_of_their_own_beside_json():
