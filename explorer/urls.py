@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("explorer.guides.urls")),
     path("api/v1/", api.urls),
     path("", include("explorer.scenarios.sharing")),
+    path("", include("explorer.scenarios.fixes")),
 ]

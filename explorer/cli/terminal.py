@@ -1,6 +1,7 @@
 """The overview, for a terminal."""
 
 import sys
+from collections.abc import Sequence
 
 import msgspec
 from rich.console import Console
@@ -12,6 +13,7 @@ from explorer.engine.kube.times import spoken
 from explorer.engine.overview import Overview, Remark, Story
 from explorer.engine.reports.findings.model import Bar
 from explorer.engine.reports.wording import counted
+from explorer.engine.whatif.fixes.proof import Fix
 
 _STYLES = {"ok": "bold green", "healed": "bold yellow", "incomplete": "bold yellow", "failing": "bold red"}
 
@@ -33,14 +35,16 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
 
 
-def print_overview(overview: Overview) -> None:
+def print_overview(overview: Overview, fixes: Sequence[list[Fix]] = ()) -> None:
     say(overview.verdict.headline, _STYLES[overview.verdict.status])
     say(
         f"Kubernetes {overview.version}, {counted(overview.nodes, 'node')}, {spoken(overview.duration)} simulated",
         "dim",
     )
-    for story in overview.stories:
+    for index, story in enumerate(overview.stories):
         _print_story(story)
+        for fix in fixes[index] if fixes else ():
+            _print_fix(fix)
     if overview.untold:
         say(f"{counted(overview.untold, 'more group')} of findings are in --output json.")
     for advice, command in overview.next_steps:
@@ -71,6 +75,15 @@ def _print_story(story: Story) -> None:
         say(f"{purpose}: {command}", indent=2)
     for excerpt in story.excerpts:
         say(f"{excerpt.file}:{excerpt.first}: {excerpt.caption}", "dim", 2)
+
+
+def _print_fix(fix: Fix) -> None:
+    say()
+    say(f"{'Verified fix' if fix.verified else 'Suggestion'}: {fix.title}", "bold green" if fix.verified else "bold", 2)
+    for line in filter(None, (fix.trade_off, *fix.side_effects, fix.command)):
+        say(line, indent=4)
+    for line in fix.diff.splitlines():
+        say(line, {"+": "green", "-": "red"}.get(line[:1], "dim"), 4)
 
 
 def _sum(bar: Bar) -> str:

@@ -7,6 +7,8 @@ import msgspec
 
 from explorer.engine import result as _result
 from explorer.engine.core.errors import InputError
+from explorer.engine.whatif.fixes import presentation as _fixes
+from explorer.engine.whatif.fixes.proof import Prover as _Prover
 
 __all__ = ["InputError", "Result", "simulate"]
 
@@ -24,7 +26,12 @@ class Result:
 
 
 def simulate(text: str | bytes | Mapping[str, str | bytes], until: float | None = None, fixes: bool = False) -> Result:
-    """Run Kubernetes objects and at most one Scenario, to the end or for `until` seconds."""
+    """Run Kubernetes objects and at most one Scenario, to the end or for `until` seconds. `fixes` takes more runs."""
     if until is not None and not 0 <= until < float("inf"):
         raise ValueError("until must be a number of seconds, 0 or more")
-    return Result(_result.run(text, None if until is None else round(until * 1000)))
+    end = None if until is None else round(until * 1000)
+    outcome = _result.run(text, end)
+    if fixes:
+        found = _fixes.fixes_by_group(_Prover(outcome, until=end), outcome)
+        _fixes.attach(outcome, found, one_text=isinstance(text, str | bytes))
+    return Result(outcome)

@@ -106,7 +106,7 @@ def _findings(outcome: Outcome) -> list[Json]:
             "blame": outcome.change.blame(finding),
             "summary": finding.summary,
             "facts": finding.facts,
-            "fixes": [],
+            "fixes": list(finding.fixes),
         }
         for finding in outcome.findings
     ]

@@ -24,7 +24,7 @@ def _merged(case: Case, found: list[Finding]) -> list[Finding]:
             kept.append(finding)
         elif case.history.nodes:
             reported.explain, reported.likeness = finding.explain, finding.likeness
-            reported.resolved_at = finding.resolved_at
+            reported.resolved_at, reported.simulated = finding.resolved_at, True
     return kept
 
 

@@ -1,6 +1,6 @@
 """A finding, and the parts that its explanation is made of. The page and the terminal draw any of them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -53,9 +53,11 @@ class Finding:
     owner: Ref | None = None
     at: int
     resolved_at: int | None = None
-    observed: bool = False
+    observed: bool = False  # the input reports it
+    simulated: bool = True  # the run shows it
     summary: str
     facts: Json = field(default_factory=dict)
+    fixes: Sequence[Json] = ()
     uid: str = ""  # of the pod
     family: Ref | None = None  # stands in for `owner` in grouping, where a paste only suggests one
     likeness: Hashable = None  # findings with the same code, owner and likeness are told as one

@@ -41,6 +41,7 @@ def find(case: Case) -> Iterator[Finding]:
             at=0,
             resolved_at=resolved_at,
             observed=True,
+            simulated=False,
             summary=catalogue.diagnose(seen, _who(seen.ref)).title,
             facts=facts,
             family=seen.owner,

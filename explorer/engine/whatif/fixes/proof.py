@@ -1,0 +1,176 @@
+"""Tries each proposal by running the edited input, and says whether it mends the finding."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from explorer.discovery import members
+from explorer.engine import result
+from explorer.engine.core.errors import InputError
+from explorer.engine.core.records.run import PodChange
+from explorer.engine.intake.edits import EditError, Files
+from explorer.engine.kube.objects import Ref
+from explorer.engine.reports.findings.collect import grouped
+from explorer.engine.reports.findings.model import Finding
+from explorer.engine.reports.wording import counted
+from explorer.engine.result import Outcome
+from explorer.engine.whatif.draft import Draft
+from explorer.engine.whatif.fixes.situation import Proposal, Situation
+
+MOST_FIXES = 3  # for one group of findings
+MOST_EDITS = 4  # in one fix
+MOST_RUNS, FEWEST_RUNS = 150, 4
+_WORK = 600_000  # pod changes, in all the runs together
+_OF_THE_APP = ("CrashLoopBackOff", "OOMKilled", "Unhealthy")
+
+Key = tuple[str, Ref | None]
+
+
+class Fix(Struct):
+    title: str
+    verified: bool
+    trade_off: str
+    side_effects: list[str]  # why it is only a suggestion
+    command: str
+    diff: str
+    changed: Files  # the files that differ
+
+
+@dataclass
+class _Trial:
+    proposals: list[Proposal]
+    outcome: Outcome
+    left: list[list[Finding]]  # what still stands in the way: the failure itself first, then new ones
+    fewer: int  # pods that ran before and no longer do
+
+    @property
+    def mends(self) -> bool:
+        return not self.left and self.fewer <= 0
+
+
+def _key(finding: Finding) -> Key:
+    return finding.code, finding.owner or finding.ref
+
+
+class Prover:
+    """The budget counts runs, fewer for a larger input, so the same input gets the same fixes on any machine."""
+
+    def __init__(self, outcome: Outcome, **options: Any) -> None:
+        """`options` are those with which `result.run` made the outcome."""
+        self._outcome, self._options = outcome, options
+        size = len(outcome.history.journal.of(PodChange)) + sum(map(len, outcome.sources.files.values())) // 500
+        self._runs = min(max(_WORK // max(size, 1), FEWEST_RUNS), MOST_RUNS)
+        self._known: dict[tuple[tuple[str, str], ...], Outcome | None] = {}
+        self._before = {_key(finding) for finding in outcome.findings}
+        self._lasting = {_key(finding) for finding in outcome.findings if finding.resolved_at is None}
+
+    def fixes(self, group: list[Finding]) -> list[Fix]:
+        """Verified ones first."""
+        trials: list[_Trial] = []
+        for trial in self._trials(self._outcome, group, group, []):
+            trials.append(trial)
+            if sum(each.mends for each in trials) == MOST_FIXES:
+                break
+        # One edit can uncover the next obstacle, so where none is enough they are chained.
+        frontier = [trial for trial in trials if trial.left]
+        while frontier and not any(trial.mends for trial in trials):
+            trial = min(
+                frontier, key=lambda each: (sum(map(len, each.left)) + len(each.proposals), len(each.proposals))
+            )
+            frontier.remove(trial)
+            for longer in self._trials(trial.outcome, trial.left[0], group, trial.proposals):
+                if longer.mends:
+                    trials.append(longer)
+                    break
+                if longer.left and len(longer.proposals) < MOST_EDITS:
+                    frontier.append(longer)
+        doubt = self._doubt(group[0])
+        helpful = [
+            trial for trial in trials if doubt or not any(_key(each[0]) == _key(group[0]) for each in trial.left)
+        ]
+        return [self._fix(trial, doubt) for trial in sorted(helpful, key=lambda trial: not trial.mends)[:MOST_FIXES]]
+
+    def _trials(
+        self, outcome: Outcome, obstacle: list[Finding], group: list[Finding], earlier: list[Proposal]
+    ) -> Iterator[_Trial]:
+        files = outcome.sources.files
+        situation = Situation(
+            outcome, Draft(files, self._options.get("namespace") or "", lambda: outcome.history), obstacle
+        )
+        for propose in members("explorer.engine.whatif.fixes", "propose"):
+            for proposal in propose(situation) if self._runs > 0 else ():
+                try:
+                    edited = proposal.make()
+                except EditError:
+                    continue
+                if edited != files and (after := self._run(edited)):
+                    fewer = self._outcome.verdict.running - after.verdict.running
+                    yield _Trial([*earlier, proposal], after, self._obstacles(after, group[0]), fewer)
+
+    def _run(self, files: Files) -> Outcome | None:
+        key = tuple(files.items())
+        if key not in self._known and self._runs > 0:
+            self._runs -= 1
+            try:
+                self._known[key] = result.run(files, **self._options)
+            except InputError:
+                self._known[key] = None
+        return self._known.get(key)
+
+    def _obstacles(self, after: Outcome, mended: Finding) -> list[list[Finding]]:
+        def stands(finding: Finding) -> bool:
+            key, lasts = _key(finding), finding.resolved_at is None
+            if not finding.simulated:
+                return False  # what the input reports stays true of the past
+            if key == _key(mended):
+                return lasts or mended.resolved_at is not None or finding.code != "FailedScheduling"
+            if lasts:
+                return key not in self._lasting
+            return key not in self._before and finding.code != "FailedScheduling"  # a wait that ends is no failure
+
+        groups = grouped([finding for finding in after.findings if stands(finding)])
+        return sorted(groups, key=lambda each: _key(each[0]) != _key(mended))
+
+    def _doubt(self, finding: Finding) -> str:
+        """Why no rerun can prove a fix for this finding."""
+        history = self._outcome.history
+        if not finding.simulated and finding.code not in _OF_THE_APP:
+            return "The failure is in your input and not in the run, so a rerun cannot prove this."
+        observed = any(each.observed and _key(each) == _key(finding) for each in self._outcome.findings)
+        if observed and finding.code in _OF_THE_APP:
+            pod = history.pod(finding.uid)
+            apps = [
+                app for app in history.scenario.apps if fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods)
+            ]
+            if not (finding.simulated and apps):
+                return "No `apps` entry says what the app does, so a rerun cannot prove this."
+        return ""
+
+    def _fix(self, trial: _Trial, doubt: str) -> Fix:
+        before, files = self._outcome.sources.files, trial.outcome.sources.files
+        changed = {name: text for name, text in files.items() if before.get(name) != text}
+        effects = (
+            [doubt] if doubt else [f"It brings a new failure: {each[0].code}. {each[0].summary}" for each in trial.left]
+        )
+        effects += [f"{counted(trial.fewer, 'pod')} fewer would run."] * (trial.fewer > 0 and not doubt)
+        first, *rest = (proposal.title for proposal in trial.proposals)
+        commands = [proposal.command for proposal in trial.proposals]
+        return Fix(
+            title="; ".join((first, *(title[0].lower() + title[1:] for title in rest))),
+            verified=trial.mends and not doubt,
+            trade_off=" ".join(dict.fromkeys(proposal.trade_off for proposal in trial.proposals)),
+            side_effects=effects,
+            command=" && ".join(commands) if all(commands) else "",
+            diff="".join(diff(name, before.get(name, ""), text) for name, text in changed.items()),
+            changed=changed,
+        )
+
+
+def diff(name: str, before: str, after: str, most: int = 400) -> str:
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", n=2, lineterm="")
+    return "".join(f"{line}\n" for line in islice(lines, most))
