@@ -7,6 +7,7 @@ from explorer.engine.apiserver.server import ApiServer
 from explorer.engine.controllers.manager import ControllerManager
 from explorer.engine.core.api import Refused
 from explorer.engine.core.cluster import Cluster
+from explorer.engine.core.errors import InputError
 from explorer.engine.core.gaps import GapFinder
 from explorer.engine.core.inputs import Document
 from explorer.engine.core.records.apiserver import Request
@@ -26,13 +27,24 @@ class Player:
     gaps: GapFinder
 
     def submit(self, given: Document, *, step: bool = False) -> None:
+        if given.custom:
+            self.api.extensions.check_custom(given)
+            return
         self.gaps.check(given)
+        self.api.extensions.check(given)
         if given.snapshot:
-            self.api.restore(given)
+            self._restore(given)
         elif self.api.in_snapshot(given.ref) and not step:
             self._request("apply", given.ref, given.origin, lambda: self.api.apply(given))
         else:
-            self._request("create", given.ref, given.origin, lambda: self.api.create(given))
+            self._request("create", given.ref, given.origin, lambda: self.api.submit(given))
+
+    def _restore(self, given: Document) -> None:
+        try:
+            self.api.restore(given)
+        except Refused as refused:  # no cluster could hold it, so the dump was damaged on its way here
+            origin, cause = given.origin, f"{given.ref.target} cannot be read: {refused}"
+            raise InputError(origin.file if origin else None, origin.line if origin else None, cause) from None
 
     def play(self, step: Step, origin: Origin | None, place: int) -> None:
         ((verb, target),) = step.actions
@@ -63,11 +75,10 @@ class Player:
             case "restartKubelet":
                 self.kubelets.restart(ref)
 
-    def _request(self, verb: str, ref: Ref, origin: Origin | None, make: Callable[[], object]) -> None:
+    def _request(self, verb: str, ref: Ref, origin: Origin | None, make: Callable[[], str | None]) -> None:
         refusal, outcome = None, ""
         try:
-            answer = make()
-            outcome = {"create": "created", "apply": str(answer) if verb == "apply" else ""}.get(verb, "")
+            outcome = make() or ""
         except Refused as refused:
             refusal = refused.status
         self.cluster.journal.add(Request(self.cluster.clock.now, verb, ref, origin, refusal, outcome))

@@ -1,9 +1,12 @@
-"""Defaults, as pkg/apis/core/v1/defaults.go sets them. The user's objects are never changed in place."""
+"""Defaults, as pkg/apis/core/v1/defaults.go sets them. They take decoded objects, and change none in place."""
 
-from explorer.engine.kube import quantity, resources
 from explorer.engine.kube.objects import Json
+from explorer.engine.kube.switches.apiserver import RESIZE_POLICY_DEFAULTS
+from explorer.engine.kube.versions import Release
 
 GROUPS = ("initContainers", "containers")
+PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
+
 _POD: Json = {
     "dnsPolicy": "ClusterFirst",
     "restartPolicy": "Always",
@@ -11,63 +14,144 @@ _POD: Json = {
     "securityContext": {},
     "terminationGracePeriodSeconds": 30,
 }
+_CONTAINER: Json = {
+    "resources": {},
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+}
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+_MODE = {"defaultMode": 0o644}
+_VOLUMES: dict[str, Json] = {"hostPath": {"type": ""}} | dict.fromkeys(("configMap", "secret"), _MODE)
+_VOLUMES |= dict.fromkeys(("downwardAPI", "projected"), _MODE)
 
 
-def resource_list(given: Json | None) -> Json:
-    return {name: quantity.parse(value).text for name, value in (given or {}).items()}
+def containers(spec: Json) -> list[Json]:
+    return [*spec.get("initContainers", ()), *spec.get("containers", ())]
 
 
-def _requirements(given: Json | None) -> Json:
-    return {key: resource_list(given[key]) for key in ("limits", "requests") if given and given.get(key)}
+def _filled(given: Json, missing: Json) -> Json:
+    """What was written keeps its order, and comes first."""
+    return given | missing | given
 
 
 def template_spec(given: Json) -> Json:
     """The defaults that a workload's template gets too."""
-    spec = _POD | {key: value for key, value in given.items() if value is not None}
+    spec = _filled(given, _POD)
     for group in GROUPS:
         if group in spec:
             spec[group] = [_container(container) for container in spec[group]]
-    if "overhead" in spec:
-        spec["overhead"] = resource_list(spec["overhead"])
-    if "resources" in spec:
-        spec["resources"] = _requirements(spec["resources"])
+    if "volumes" in spec:
+        spec["volumes"] = [_volume(volume) for volume in spec["volumes"]]
+    if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
+        spec["serviceAccountName"] = spec["serviceAccount"] = account
     return spec
 
 
-def pod_spec(given: Json) -> Json:
+def pod_spec(given: Json, release: Release) -> Json:
     spec = template_spec(given)
     spec.setdefault("enableServiceLinks", True)
-    for group in GROUPS:
-        for container in spec.get(group, ()):
-            if "limits" in (needs := container["resources"]):
-                needs["requests"] = needs["limits"] | needs.get("requests", {})
-            if spec.get("hostNetwork"):
-                for port in container.get("ports") or ():
-                    port["hostPort"] = port.get("hostPort") or port.get("containerPort")
-    if "limits" in (pod_level := spec.get("resources", {})):
-        summed = resources.aggregate(spec, lambda container: resources.declared(container, "requests"))
-        lifted = {name: quantity.written(name, summed[name]) for name in ("cpu", "memory") if name in summed}
-        pod_level["requests"] = pod_level["limits"] | lifted | pod_level.get("requests", {})
+    if spec["terminationGracePeriodSeconds"] < 0:
+        spec["terminationGracePeriodSeconds"] = 1
+    for container in containers(spec):
+        if "limits" in (needs := container["resources"]):
+            container["resources"] = needs | {"requests": _filled(needs.get("requests", {}), needs["limits"])}
+        if spec.get("hostNetwork"):
+            for port in container.get("ports", ()):
+                port.setdefault("hostPort", port.get("containerPort", 0))
+    if release.has(RESIZE_POLICY_DEFAULTS) and release.enabled("InPlacePodVerticalScaling"):
+        for container in spec.get("containers", ()):
+            policies = container.get("resizePolicy", [])
+            missing = container["resources"].get("requests", {}).keys() - {
+                each.get("resourceName") for each in policies
+            }
+            for name in sorted(missing & {"cpu", "memory"}):
+                container["resizePolicy"] = policies = [
+                    *policies,
+                    {"resourceName": name, "restartPolicy": "NotRequired"},
+                ]
     return spec
 
 
 def _container(given: Json) -> Json:
-    container = given | {"resources": _requirements(given.get("resources"))}
-    if given.get("ports"):
-        container["ports"] = [{"protocol": "TCP"} | port for port in given["ports"]]
-    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
-        if given.get(probe):
-            container[probe] = given[probe] | {key: given[probe].get(key) or value for key, value in _PROBE.items()}
+    container = _filled(given, _CONTAINER)
+    if "imagePullPolicy" not in given:
+        name, pinned, _ = given.get("image", "").partition("@")
+        tag = name.rpartition("/")[2].partition(":")[2]
+        container["imagePullPolicy"] = (
+            "Always" if tag == "latest" or (name and not tag and not pinned) else "IfNotPresent"
+        )
+    if "ports" in given:
+        container["ports"] = [_filled(port, {"protocol": "TCP"}) for port in given["ports"]]
+    if "env" in given:
+        container["env"] = [
+            each | {"valueFrom": _field_ref(each["valueFrom"])} if "valueFrom" in each else each
+            for each in given["env"]
+        ]
+    for probe in PROBES:
+        if probe in given:
+            container[probe] = _filled(_handler(given[probe]), _PROBE)
+    if "lifecycle" in given:
+        hooks = given["lifecycle"].items()
+        container["lifecycle"] = {name: _handler(hook) if isinstance(hook, dict) else hook for name, hook in hooks}
     return container
 
 
+def _handler(given: Json) -> Json:
+    if "httpGet" in given:
+        return given | {"httpGet": _filled(given["httpGet"], {"path": "/", "scheme": "HTTP"})}
+    return given | {"grpc": _filled(given["grpc"], {"service": ""})} if "grpc" in given else given
+
+
+def _field_ref(source: Json) -> Json:
+    if "resourceFieldRef" in source:
+        source = source | {"resourceFieldRef": _filled(source["resourceFieldRef"], {"divisor": "0"})}
+    return source | {"fieldRef": _filled(source["fieldRef"], {"apiVersion": "v1"})} if "fieldRef" in source else source
+
+
+def _volume(given: Json) -> Json:
+    if given.keys() <= {"name"}:
+        return given | {"emptyDir": {}}
+    volume = given | {key: _filled(given[key], _VOLUMES[key]) for key in given if key in _VOLUMES}
+    if "downwardAPI" in volume:
+        volume["downwardAPI"] = _downward(volume["downwardAPI"])
+    if sources := volume.get("projected", {}).get("sources"):
+        volume["projected"]["sources"] = [_projection(source) for source in sources]
+    return volume
+
+
+def _downward(given: Json) -> Json:
+    return given | {"items": [_field_ref(item) for item in given["items"]]} if "items" in given else given
+
+
+def _projection(source: Json) -> Json:
+    if "serviceAccountToken" in source:
+        return source | {"serviceAccountToken": _filled(source["serviceAccountToken"], {"expirationSeconds": 3600})}
+    return source | {"downwardAPI": _downward(source["downwardAPI"])} if "downwardAPI" in source else source
+
+
 def node(given: Json) -> Json:
-    status = given.get("status") or {}
-    capacity, allocatable = resource_list(status.get("capacity")), resource_list(status.get("allocatable"))
+    status = given.get("status", {})
+    capacity, allocatable = status.get("capacity", {}), status.get("allocatable", {})
     slots = {"pods": allocatable.get("pods") or capacity.get("pods") or "110"}
-    conditions = status.get("conditions") or []
+    conditions = status.get("conditions", [])
     if not any(condition.get("type") == "Ready" for condition in conditions):
         conditions = [*conditions, {"type": "Ready", "status": "True", "reason": "KubeletReady"}]
     sizes = {"capacity": slots | (capacity or allocatable), "allocatable": slots | (allocatable or capacity)}
-    return given | {"spec": given.get("spec") or {}, "status": status | sizes | {"conditions": conditions}}
+    return given | {"spec": given.get("spec", {}), "status": status | sizes | {"conditions": conditions}}
+
+
+def limit_range(given: Json) -> Json:
+    def item(written: Json) -> Json:
+        if written.get("type") != "Container":
+            return written
+        limits = written.get("max", {}) | written.get("default", {})
+        requests = written.get("min", {}) | limits | written.get("defaultRequest", {})
+        return written | {key: value for key, value in (("default", limits), ("defaultRequest", requests)) if value}
+
+    return given | {"spec": {"limits": [item(each) for each in given.get("spec", {}).get("limits", ())]}}
+
+
+def namespace(given: Json) -> Json:
+    metadata = given.get("metadata", {})
+    labels = metadata.get("labels", {}) | {"kubernetes.io/metadata.name": metadata.get("name", "")}
+    return given | {"metadata": metadata | {"labels": labels}}

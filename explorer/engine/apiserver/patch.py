@@ -132,3 +132,10 @@ def go_value(value: Any) -> str:
     if isinstance(value, list):
         return "[" + " ".join(map(go_value, value)) + "]"
     return "<nil>" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def without_directives(patch: Any) -> Any:
+    """The fields that a patch sets."""
+    if isinstance(patch, dict):
+        return {key: without_directives(value) for key, value in patch.items() if not str(key).startswith("$")}
+    return [without_directives(item) for item in patch] if isinstance(patch, list) else patch

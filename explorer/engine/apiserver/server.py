@@ -1,168 +1,242 @@
-"""Implements `core.api.Api` over the store."""
-
-from collections import Counter
+"""Implements `core.api.Api` over the store, and takes the user's own requests."""
 
 import msgspec
 from msgspec.structs import replace
 
-from explorer.engine.apiserver import admission, defaults, patch, refusals, workload_defaults
+from explorer.engine.apiserver import decoding, objects, patch, pod_changes, refusals, suspicious, workload_defaults
+from explorer.engine.apiserver.extensions import Extensions
+from explorer.engine.apiserver.plugins import default_storage_class, limit_ranger
+from explorer.engine.apiserver.plugins.resource_quota import ResourceQuota
+from explorer.engine.apiserver.pod_creation import LONGEST_PREFIX, PodCreation, uid
+from explorer.engine.apiserver.schema import API_VERSIONS
+from explorer.engine.apiserver.validation import objects as rules
+from explorer.engine.apiserver.validation.faults import Faults
+from explorer.engine.core.api import Lead, Refused, Status
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.draws import draw, name_suffix
-from explorer.engine.core.errors import InputError
-from explorer.engine.core.inputs import Document
+from explorer.engine.core.inputs import INFERRED, Document
+from explorer.engine.core.records.apiserver import Template
 from explorer.engine.kube import podjson
-from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Object, Ref, controller_of, dig
+from explorer.engine.kube.objects import Json, Object, Ref, controller_of, dig, template_path
 from explorer.engine.kube.origin import Origin
-from explorer.engine.kube.pods import MIRROR_ANNOTATION, Deletion, Pod
-from explorer.engine.kube.podspec import PodSpec
-from explorer.engine.kube.quantity import QuantityError
+from explorer.engine.kube.pods import Deletion, Pod
 
-_LONGEST_PREFIX = 58
+_POLICIES = ("Namespace", "LimitRange", "PriorityClass", "RuntimeClass")
+_SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+_NO_RESOURCE = "the server could not find the requested resource"
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class ApiServer:
     def __init__(self, cluster: Cluster) -> None:
+        self.extensions = Extensions(cluster)
         self._cluster, self._store, self._clock = cluster, cluster.store, cluster.clock
-        self._serials: Counter[int] = Counter()
-        self._specs: dict[tuple[str, bool, bytes], PodSpec] = {}
+        self._quotas = ResourceQuota(cluster)
+        self._pods = PodCreation(cluster, self._quotas)
 
     def restore(self, document: Document) -> Object | Pod:
-        metadata = document.data.get("metadata") or {}
-        created = podjson.moment(metadata.get("creationTimestamp"), self._cluster.epoch) or 0
-        owner = controller_of(metadata, document.ref.namespace)
-        if document.ref.kind != "Pod":
-            restored = replace(self._object(document, owner), created=created, snapshot=True)
-            self._store.put(restored)
-            return restored
-        status = podjson.read_status(document.data.get("status") or {}, self._cluster.epoch)
-        pod = self._pod(document, owner, trusted=True)
-        pod = replace(pod, uid=metadata.get("uid") or pod.uid, created=created, status=status, snapshot=True)
-        self._store.put_pod(pod)
-        return pod
+        restored: Object | Pod
+        if document.ref.kind == "Pod":
+            self._store.put_pod(restored := self._pods.restore(document))
+        else:
+            metadata = document.data.get("metadata") or {}
+            created = podjson.moment(metadata.get("creationTimestamp"), self._cluster.epoch) or 0
+            made = self._trusted(document, controller_of(metadata, document.ref.namespace))
+            self._put(restored := replace(made, created=created, snapshot=True))
+        self._quotas.recount(restored.ref, dumped=True)
+        return restored
+
+    def submit(self, document: Document) -> str:
+        """Create an object from the user's manifest."""
+        objects.check_type(document)
+        if document.ref.kind == "Pod":
+            self._pods.create(document)
+            return "created"
+        faults, kind = Faults(self._cluster.release), document.ref.kind
+        decoded = objects.decode(kind, document.data, self._cluster.release, strict=True)
+        suspicious.warn(self._cluster, document)
+        if kind != "Node":  # the API server keeps no other status that it is sent
+            decoded = {key: value for key, value in decoded.items() if key != "status"}
+        made = self._object(document, objects.prepared(self._cluster, document, decoded, faults), None)
+        if kind in API_VERSIONS:
+            rules.check(faults, made.ref, made.data)
+        if faults:
+            raise refusals.invalid(made.ref, faults)
+        self._note_template(self._add(made).ref, document.data)
+        return "created"
 
     def create(self, document: Document, owner: Ref | None = None) -> Object | Pod:
-        self._check_name(document.ref)
         if document.ref.kind == "Pod":
-            pod = self._pod(document, owner, trusted=False)
-            self._store.put_pod(pod)
-            return pod
-        made = self._object(document, owner)
-        if made.kind == "Job":
-            made = replace(made, data=workload_defaults.with_job_selector(made.data, made.name, made.uid))
-        self._specs.clear()  # the new object may be a policy that admits pods differently
-        self._store.put(made)
-        return made
+            return self._pods.create(document)
+        return self._add(self._trusted(document, owner))
 
     def create_pod(self, owner: Object, template: Json, origin: Origin | None, name: str = "") -> Pod:
-        document = Document(Ref("Pod", owner.namespace, name), template, origin, owner.place)
-        self._check_name(document.ref)
-        pod = self._pod(document, owner.ref, trusted=False)
-        self._store.put_pod(pod)
-        return pod
+        return self._pods.create_for(owner, template, origin, name)
 
     def static_pod(self, document: Document, node: str) -> Pod:
-        pod = self._pod(document, Ref("Node", "", node), trusted=True)
-        annotations = pod.annotations | {MIRROR_ANNOTATION: pod.uid, "kubernetes.io/config.source": "file"}
-        return replace(pod, node=node, metadata=pod.metadata | {"annotations": annotations})
-
-    def delete(self, ref: Ref, grace: int | None = None) -> None:
-        if ref.kind != "Pod":
-            if not self._store.get(ref):
-                raise refusals.not_found(ref)
-            self._store.remove(ref)
-            return
-        pod = self._store.pods.get(f"{ref.namespace}/{ref.name}")
-        if pod is None:
-            raise refusals.not_found(ref)
-        grace = pod.spec.grace_seconds if grace is None else grace
-        if pod.finished or grace == 0 or not self._store.node(pod.node):
-            self._store.remove_pod(pod.key)
-        elif pod.deletion is None:
-            self._store.put_pod(replace(pod, deletion=Deletion(self._clock.now, grace)))
+        return self._pods.restore(document, Ref("Node", "", node))
 
     def in_snapshot(self, ref: Ref) -> bool:
-        there = self._store.get(ref)
+        there = self._lookup(ref)
         return there is not None and there.snapshot
 
     def apply(self, document: Document) -> str:
-        old = self._store.get(document.ref)
-        if old is None:
-            self.create(document)
-            return "created"
-        data = self._defaulted(old.kind, patch.three_way(old.data, document.data, {"spec": old.spec}))
-        if data == old.data:
-            return "unchanged"
-        self._store.put(replace(old, data=data, origin=document.origin))
-        return "updated"
+        old, kind = self._find(document.ref), document.ref.kind
+        objects.check_type(document)
+        # It is merged as written, as decoding drops a `paused: false` that must undo a `true`.
+        objects.decode(kind, document.data, self._cluster.release, strict=True)
+        suspicious.warn(self._cluster, document)
+        live = pod_changes.as_object(old) if isinstance(old, Pod) else old.data
+        manifest = document.data if kind == "Node" else document.data | {"status": live.get("status")}
+        merged = patch.three_way(live, manifest, _last_applied(old.annotations))
+        decoded = objects.decode(kind, merged, self._cluster.release, strict=False)
+        if isinstance(old, Pod):
+            return "updated" if pod_changes.update(self._cluster, self._quotas, old, decoded) else "unchanged"
+        changed = self._update(old, document, decoded)
+        self._note_template(old.ref, document.data)
+        return "updated" if changed else "unchanged"
 
     def patch(self, ref: Ref, body: Json) -> None:
-        if ref.kind == "Pod":
-            pod = self._find_pod(ref)
-            changed = patch.strategic({"metadata": pod.metadata | {"labels": pod.labels}, "spec": pod.spec.data}, body)
-            spec = pod.spec if changed["spec"] == pod.spec.data else PodSpec(defaults.pod_spec(changed["spec"]))
-            labels, generation = dig(changed, "metadata", "labels") or {}, pod.generation + (spec is not pod.spec)
-            self._store.put_pod(
-                replace(pod, spec=spec, labels=labels, metadata=changed["metadata"], generation=generation)
-            )
-            return
-        old = self._store.get(ref)
-        if old is None:
-            raise refusals.not_found(ref)
-        self._specs.clear()
-        self._store.put(replace(old, data=self._defaulted(ref.kind, patch.strategic(old.data, body))))
+        old = self._find(ref)
+        patched = self._patched(old, body)
+        if isinstance(old, Pod):
+            pod_changes.update(self._cluster, self._quotas, old, patched)
+        else:
+            self._update(old, Document(ref, patched, old.origin, old.place), patched)
 
     def scale(self, ref: Ref, replicas: int) -> None:
+        if ref.kind not in _SCALABLE:
+            raise refusals.not_served(_NO_RESOURCE, Lead(f"A {ref.kind} has no replicas to scale."))
+        self._find(ref)
+        if replicas < 0:
+            faults = Faults(self._cluster.release)
+            faults.not_negative("spec", {"replicas": replicas}, "replicas")
+            raise refusals.invalid(Ref("Scale.autoscaling", ref.namespace, ref.name), faults)
         self.patch(ref, {"spec": {"replicas": replicas}})
 
     def resize(self, ref: Ref, body: Json) -> None:
-        self.patch(ref, body)
+        if ref.kind != "Pod":
+            raise refusals.not_served(
+                _NO_RESOURCE, Lead("Only a pod can be resized. Patch a workload's template instead.")
+            )
+        if not self._cluster.release.enabled("InPlacePodVerticalScaling"):
+            raise refusals.not_served(
+                _NO_RESOURCE, Lead("A resize needs the feature gate InPlacePodVerticalScaling, which is off.")
+            )
+        if isinstance(pod := self._find(ref), Pod):
+            pod_changes.resize(self._cluster, self._quotas, pod, self._patched(pod, body))
 
-    def _find_pod(self, ref: Ref) -> Pod:
-        pod = self._store.pods.get(f"{ref.namespace}/{ref.name}")
-        if pod is None:
+    def delete(self, ref: Ref, grace: int | None = None) -> None:
+        found = self._find(ref)
+        if isinstance(found, Object):
+            self._store.remove(ref)
+            if ref.kind == "ResourceQuota":
+                self._quotas.close(ref)
+            elif ref.kind in _POLICIES:
+                self._pods.forget()
+        else:
+            grace = found.spec.grace_seconds if grace is None else grace
+            if found.finished or grace == 0 or not self._store.node(found.node):
+                self._store.remove_pod(found.key)
+            elif found.deletion is None:
+                self._store.put_pod(replace(found, deletion=Deletion(self._clock.now, grace)))
+        self._quotas.recount(ref)
+
+    def _lookup(self, ref: Ref) -> Object | Pod | None:
+        return self._store.pods.get(f"{ref.namespace}/{ref.name}") if ref.kind == "Pod" else self._store.get(ref)
+
+    def _find(self, ref: Ref) -> Object | Pod:
+        if (found := self._lookup(ref)) is None:
             raise refusals.not_found(ref)
-        return pod
+        return found
 
-    def _defaulted(self, kind: str, data: Json) -> Json:
+    def _patched(self, old: Object | Pod, body: Json) -> Json:
+        """Only the patch is read strictly, as a dump may hold fields that we do not know."""
+        kind, release = old.ref.kind, self._cluster.release
+        live = pod_changes.as_object(old) if isinstance(old, Pod) else old.data
         try:
-            if kind in WORKLOAD_KINDS:
-                return workload_defaults.workload(kind, data)
-            return defaults.node(data) if kind == "Node" else data
-        except QuantityError as error:
-            raise refusals.bad_request(kind, str(error)) from None
+            merged = patch.strategic(live, body)
+            if kind not in API_VERSIONS:
+                return merged
+            decoding.decode(
+                kind, {"apiVersion": live.get("apiVersion")} | patch.without_directives(body), release, strict=True
+            )
+            return decoding.decode(kind, merged, release, strict=False)
+        except patch.PatchError as error:
+            raise Refused(Status(500, "InternalError", str(error))) from None
+        except decoding.DecodeError as error:
+            raise refusals.bad_patch(body, error) from None
 
-    def _check_name(self, ref: Ref) -> None:
-        if self._store.get(ref) or (ref.kind == "Pod" and f"{ref.namespace}/{ref.name}" in self._store.pods):
-            raise refusals.already_exists(ref)
+    def _update(self, old: Object, document: Document, decoded: Json) -> bool:
+        """Whether anything changed."""
+        faults, inferred = Faults(self._cluster.release), INFERRED in old.annotations
+        data = objects.prepared(self._cluster, document, decoded, faults)
+        if old.kind in API_VERSIONS:
+            rules.check(faults, old.ref, data)
+            if old.snapshot:  # what a dump was already allowed is not held against its update
+                known = Faults(self._cluster.release)
+                rules.check(known, old.ref, old.data)
+                faults[:] = [fault for fault in faults if fault not in known]
+            if not inferred:
+                rules.check_update(faults, old.kind, old.data, data)
+        if faults:
+            raise refusals.invalid(old.ref, faults)
+        new = replace(old, data=data, origin=document.origin)
+        if inferred and document.origin != old.origin:
+            annotations = {key: value for key, value in new.annotations.items() if key != INFERRED}
+            new = replace(new, data=data | {"metadata": data["metadata"] | {"annotations": annotations}})
+        changed = new.spec != old.spec if inferred else data != old.data
+        if new != old:
+            self._check_policies(new)
+            if dig(new.spec, "template") != dig(old.spec, "template"):
+                self._pods.applied.add(old.ref)
+            self._put(new)
+        return changed
 
-    def _uid(self, place: int, serial: int) -> str:
-        return f"{place:08x}-0000-4000-8000-{serial:012x}"
+    def _trusted(self, document: Document, owner: Ref | None) -> Object:
+        decoded = objects.decode(document.ref.kind, document.data, self._cluster.release, strict=False)
+        return self._object(document, objects.defaulted(document.ref.kind, decoded), owner)
 
-    def _object(self, document: Document, owner: Ref | None) -> Object:
-        data = self._defaulted(document.ref.kind, document.data)
-        uid = (data.get("metadata") or {}).get("uid") or self._uid(document.place, 2**40 + self._store.revision)
-        return Object(document.ref, data, uid, self._clock.now, document.place, document.origin, owner)
+    def _object(self, document: Document, data: Json, owner: Ref | None) -> Object:
+        ref, place, serial = document.ref, document.place, 2**40 + self._store.revision
+        if not ref.name and (prefix := dig(data, "metadata", "generateName")):
+            suffix = name_suffix(draw(self._cluster.scenario.seed, "name", place, 0))
+            ref = replace(ref, name=str(prefix)[:LONGEST_PREFIX] + suffix)
+        own = dig(data, "metadata", "uid") or uid(place, serial)
+        if ref.kind == "Job" and not document.snapshot:
+            data = workload_defaults.with_job_selector(data, ref.name, own)
+        return Object(ref, data, own, self._clock.now, place, document.origin, owner)
 
-    def _pod(self, document: Document, owner: Ref | None, *, trusted: bool) -> Pod:
-        ref, place, origin, limit = document.ref, document.place, document.origin, self._cluster.limits.pods
-        if len(self._store.pods) >= limit:
-            cause = f"the run needs more than {limit:,} pods, which is the limit"
-            raise InputError(origin.file if origin else None, origin.line if origin else None, cause)
-        metadata, given = document.data.get("metadata") or {}, document.data.get("spec") or {}
-        serial = self._serials[place]
-        self._serials[place] += 1
-        if not ref.name:
-            prefix = f"{owner.name}-" if owner else metadata.get("generateName") or ""
-            ref = self._generate_name(ref.namespace, prefix[:_LONGEST_PREFIX], place, serial)
-        likeness = (ref.namespace, trusted, msgspec.json.encode(given))
-        if likeness not in self._specs:
-            self._specs[likeness] = admission.admit(self._cluster, ref, given, trusted=trusted)
-        key, uid, labels = f"{ref.namespace}/{ref.name}", self._uid(place, serial), metadata.get("labels") or {}
-        spec, node = self._specs[likeness], given.get("nodeName") or ""
-        return Pod(ref, key, uid, spec, labels, metadata, self._clock.now, place, serial, origin, owner, node)
+    def _add(self, made: Object) -> Object:
+        if self._store.get(made.ref):
+            raise refusals.already_exists(made.ref)
+        if made.kind == "PersistentVolumeClaim":
+            made = default_storage_class.admit(self._store, made)
+        self._check_policies(made)
+        self._put(made)
+        return made
 
-    def _generate_name(self, namespace: str, prefix: str, place: int, serial: int) -> Ref:
-        number = draw(self._cluster.scenario.seed, "name", place, serial)
-        while f"{namespace}/{(name := prefix + name_suffix(number))}" in self._store.pods:
-            number += 1
-        return Ref("Pod", namespace, name)
+    def _check_policies(self, new: Object) -> None:
+        if new.kind == "PriorityClass":
+            self._pods.stages.priority.admit_class(new.ref, new.data)
+        elif new.kind == "PersistentVolumeClaim":
+            limit_ranger.validate(self._store, new.ref, new.spec)
+        self._quotas.admit(new)
+
+    def _put(self, new: Object) -> None:
+        self._store.put(new)
+        if new.kind == "ResourceQuota":
+            self._quotas.open(new)
+        elif new.kind in _POLICIES:
+            self._pods.forget()
+
+    def _note_template(self, ref: Ref, written: Json) -> None:
+        if (path := template_path(ref.kind)) and (spec := dig(written, *path, "spec")):
+            self._cluster.journal.add(Template(self._clock.now, ref, spec))
+
+
+def _last_applied(annotations: dict[str, str]) -> Json:
+    try:
+        return msgspec.json.decode(annotations.get(_LAST_APPLIED, "{}"), type=Json)
+    except (msgspec.DecodeError, RecursionError):
+        return {}

@@ -26,7 +26,7 @@ _MAX_INT32 = 2**31 - 1
 
 
 def workload(kind: str, given: Json) -> Json:
-    written = {key: value for key, value in (given.get("spec") or {}).items() if value is not None and value != ""}
+    written = given.get("spec", {})
     spec, metadata = _SPEC[kind] | written, given.get("metadata") or {}
     if kind == "CronJob":
         job = spec.get("jobTemplate") or {}
@@ -59,7 +59,9 @@ def workload(kind: str, given: Json) -> Json:
 
 def _with_template(spec: Json) -> Json:
     template = spec.get("template") or {}
-    metadata = {key: value for key, value in (template.get("metadata") or {}).items() if value}
+    metadata = {
+        key: value for key, value in (template.get("metadata") or {}).items() if value and key != "creationTimestamp"
+    }
     return spec | {"template": {"metadata": metadata, "spec": defaults.template_spec(template.get("spec") or {})}}
 
 

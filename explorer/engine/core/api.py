@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from explorer.engine.core.inputs import Document
 from explorer.engine.kube.objects import Json, Object, Ref
-from explorer.engine.kube.origin import Origin
+from explorer.engine.kube.origin import Origin, Path
 from explorer.engine.kube.pods import Pod
 
 
@@ -16,12 +16,21 @@ class Cause(Struct, frozen=True):
     message: str
 
 
+class Lead(Struct, frozen=True):
+    """A place to look, and why: a path in the refused object, or else the origin of another object's value."""
+
+    hint: str
+    path: Path = ()
+    origin: Origin | None = None
+
+
 class Status(Struct, frozen=True):
     code: int
     reason: str
     message: str
     causes: tuple[Cause, ...] = ()
     facts: Json = {}  # the numbers behind the message
+    leads: tuple[Lead, ...] = ()
 
 
 class Refused(Exception):
@@ -36,7 +45,8 @@ class Api(Protocol):
     def restore(self, document: Document) -> Object | Pod:
         """Store a snapshot's object as it is."""
 
-    def create(self, document: Document, owner: Ref | None = None) -> Object | Pod: ...
+    def create(self, document: Document, owner: Ref | None = None) -> Object | Pod:
+        """Make a controller's object. It gets its defaults and meets the quotas, and is taken to be valid."""
 
     def apply(self, document: Document) -> str:
         """As `kubectl apply`: `created`, `updated` or `unchanged`. Templates are defaulted, so like ones are equal."""

@@ -8,11 +8,16 @@ from explorer.engine.kube.objects import Json
 from explorer.engine.kube.podjson import pod_json
 from explorer.engine.kube.times import timestamp
 from explorer.engine.reports.history import History
+from explorer.engine.reports.sizing import Sizes
 
 
 def pods(history: History) -> list[Json]:
     owners = ((pod, history.object(pod.owner) if pod.owner else None) for pod in history.pods)
-    return [pod_json(pod, history.epoch, owner.uid if owner else "") for pod, owner in owners]
+    sizes, shown = Sizes(history), []
+    for pod, owner in owners:
+        shown.append(entry := pod_json(pod, history.epoch, owner.uid if owner else ""))
+        entry["status"] = sizes.pod_level_status(pod) | entry["status"]
+    return shown
 
 
 def nodes(history: History) -> list[Json]:

@@ -1,7 +1,10 @@
+from msgspec import Struct
+
 from explorer.engine.core.api import Status
 from explorer.engine.core.journal import Record
-from explorer.engine.kube.objects import Ref
-from explorer.engine.kube.origin import Origin
+from explorer.engine.kube.objects import Json, Ref
+from explorer.engine.kube.origin import Origin, Path
+from explorer.engine.kube.podspec import PodSpec
 
 
 class Request(Record, frozen=True):
@@ -12,3 +15,34 @@ class Request(Record, frozen=True):
     origin: Origin | None
     refusal: Status | None = None
     outcome: str = ""  # of an accepted `create` or `apply`: created, updated or unchanged
+
+
+class Change(Struct, frozen=True, array_like=True, gc=False):
+    """What set or dropped the value at a path of a pod's spec."""
+
+    path: Path
+    source: str
+    origin: Origin | None = None
+
+
+class Admission(Record, frozen=True):
+    """How a spec, which like pods share, came to be. A value that was not written and has no change is a default."""
+
+    spec: PodSpec
+    changes: list[Change]
+    written: Json | None = None  # of a bare pod; a controller's is in `Template`
+    like: PodSpec | None = None  # it differs from this one only by what its controller sets for each pod
+
+
+class Template(Record, frozen=True):
+    """The pod spec in a workload's manifest, as written."""
+
+    workload: Ref
+    written: Json
+
+
+class PodLevelDefaulted(Record, frozen=True):
+    """One for each pod whose pod-level resources got defaults, on creation or on a resize."""
+
+    ref: Ref
+    values: tuple[tuple[str, str], ...]  # the requirement (`requests` or `limits`) and the resource

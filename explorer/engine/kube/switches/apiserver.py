@@ -1,0 +1,72 @@
+from explorer.engine.kube.versions import Switch
+
+# Decoding: the fields that only some of the supported releases know, by the name of their Go type.
+FIELDS = {
+    **dict.fromkeys(
+        (
+            "ContainerStatus.stopSignal",
+            "CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds",
+            "HPAScalingRules.tolerance",
+            "Lifecycle.stopSignal",
+            "NodeSystemInfo.swap",
+        ),
+        Switch(since=33),
+    ),
+    **dict.fromkeys(
+        (
+            "Container.restartPolicyRules",
+            "EnvVarSource.fileKeyRef",
+            "PodSpec.hostnameOverride",
+            "VolumeProjection.podCertificate",
+        ),
+        Switch(since=34),
+    ),
+    "NodeStatus.declaredFeatures": Switch(since=35),
+    "PodSpec.workloadRef": Switch(since=35, through=35),
+    "PodSpec.schedulingGroup": Switch(since=36),
+    **dict.fromkeys(
+        (
+            "ConfigMapVolumeSource.defaultUser",
+            "DownwardAPIVolumeSource.defaultUser",
+            "EmptyDirVolumeSource.mode",
+            "GRPCAction.mode",
+            "HTTPGetAction.protocol",
+            "JobSpec.scheduling",
+            "KeyToPath.user",
+            "NodeSpec.podPreemptionPolicy",
+            "PodSpec.evictionResponders",
+            "ProjectedVolumeSource.defaultUser",
+            "SecretVolumeSource.defaultUser",
+            "VolumeMount.bindMountOptions",
+        ),
+        Switch(since=37),
+    ),
+}
+
+# Defaults
+POD_GENERATION = Switch(since=33)
+RESIZE_POLICY_DEFAULTS = Switch(through=32)
+SPREAD_MERGES_LABEL_KEYS = Switch(since=34)
+RESTART_POLICY_DROPPED = Switch(since=34)
+
+# Validation
+NODE_AFFINITY_VALUES_ARE_LABELS = Switch(since=33)
+ZERO_SLEEP = Switch(since=33)
+STATEFUL_SET_VALIDATES_ITS_POD = Switch(since=34)
+INIT_CONTAINERS_NEVER_RESTART_ON_RESIZE = Switch(since=36)
+HOST_PROBES_BREAK_BASELINE = Switch(since=34)
+
+# Pod-level resources
+POD_LEVEL_HUGEPAGES = Switch(since=33)
+POD_LEVEL_MISSING_REQUEST_IS_ZERO = Switch(through=33)
+POD_LEVEL_HUGEPAGE_LIMITS_CHECKED = Switch(since=34)
+POD_LEVEL_NOT_ON_WINDOWS = Switch(since=34)
+EMPTY_POD_LEVEL_IS_UNSET = Switch(since=37)
+
+# Resize
+RESIZE_BY_CONTAINER_NAME = Switch(through=32)  # and only regular containers; it may change `resizePolicy`
+RESIZE_IS_PROPOSED = Switch(through=32)
+MEMORY_LIMIT_DROP_NEEDS_RESTART = Switch(since=33, through=33)
+POD_LEVEL_RESIZE_NAMES_ITS_GATE = Switch(since=35)
+POD_RESIZE_VALIDATOR = Switch(since=36)
+INIT_RESIZE_FAULT_NAMES_CONTAINER = Switch(since=37)
