@@ -23,6 +23,10 @@ def roles(spec: PodSpec) -> Iterator[tuple[Json, str, Path]]:
         yield container, "main", ("spec", "containers", index)
 
 
+def container_path(spec: PodSpec, name: str) -> Path:
+    return next(path for container, _, path in roles(spec) if (container.get("name") or "") == name)
+
+
 def restart_policy(spec: PodSpec, container: Json, role: str, *, rules: bool = True) -> str:
     """`rules` is whether the kubelet has ContainerRestartRules."""
     if role == "sidecar":

@@ -43,6 +43,9 @@ class Answer(Struct, frozen=True, array_like=True, gc=False):
     healthy: bool = True
     latency: int = 0
 
+    def passes(self, probe: Probe) -> bool:
+        return self.healthy and self.latency <= probe.timeout
+
 
 def probes_of(container: Json, *, sub_second: bool) -> Iterator[Probe]:
     for kind in KINDS:

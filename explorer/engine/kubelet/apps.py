@@ -37,11 +37,20 @@ _SERVES, _COMPLETES = Behaviour(), Behaviour(exit=(SECOND, 0))
 def behaviour_of(apps: list[App], pod: Pod, container: str, role: str, kept: Behaviour | None = None) -> Behaviour:
     completes = role == "init" or (role == "main" and pod.owner is not None and pod.owner.kind == "Job")
     default = kept or (_COMPLETES if completes else _SERVES)
+    app = app_for(apps, pod.key, container) if apps else None
+    if app is None:
+        return default
+    if app.timeline is None:
+        return default._replace(shutdown=int(app.shutdown))
+    timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
+    ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
+    return Behaviour(timeline, ending, int(app.shutdown))
+
+
+def app_for(apps: list[App], key: str, container: str) -> App | None:
+    """The last entry that matches the container of the pod NAMESPACE/NAME."""
+    name = key.partition("/")[2]
     for app in reversed(apps):
-        if app.container in (None, container) and fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods):
-            if app.timeline is None:
-                return default._replace(shutdown=int(app.shutdown))
-            timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
-            ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
-            return Behaviour(timeline, ending, int(app.shutdown))
-    return default
+        if app.container in (None, container) and fnmatchcase(key if "/" in app.pods else name, app.pods):
+            return app
+    return None

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.engine.core.cluster import Cluster
+from explorer.engine.core.records.observed import Observation
 from explorer.engine.core.scenario import Moment
 from explorer.engine.kube.lifecycle import roles
 from explorer.engine.kube.objects import Json, Ref
@@ -23,8 +24,10 @@ if TYPE_CHECKING:
     from explorer.engine.kubelet.worker import PodWorker
 
 Kept = dict[str, Behaviour]  # by container
-_Outputs = dict[str, Json]  # by kind of probe: what the input recorded of its failure
+_Outputs = dict[str, str]  # by kind of probe: the message of its recorded failure
 _NONE: Kept = {}
+# The node went down under the container, or another container took it along.
+_NOT_THE_APP = ("Unknown", "ContainerStatusUnknown", "RestartingAllContainers")
 
 
 @dataclass
@@ -69,7 +72,13 @@ class KeptFailures:
 
     @cached_property
     def _probe_failures(self) -> dict[Ref, _Outputs]:
-        return {}
+        """The probe failures that the input's events report, by pod."""
+        found: dict[Ref, _Outputs] = defaultdict(dict)
+        for seen in self._cluster.journal.of(Observation):
+            if seen.code == "Unhealthy" and seen.ref:
+                output = seen.message if seen.message.lower().startswith(f"{seen.subject} probe") else ""
+                found[seen.ref][seen.subject] = output or found[seen.ref].get(seen.subject, "")
+        return found
 
     def _workload(self, pod: Pod) -> Ref | None:
         if pod.owner is None or pod.owner.kind == "Node":
@@ -99,6 +108,9 @@ def _failure(spec: Json, role: str, status: ContainerStatus, recorded: _Outputs)
     crash, failing = _last_crash(status, role), set()
     if crash and crash.reason != "OOMKilled":
         failing = {kind for kind in (STARTUP, LIVENESS) if kind in probes and kind in recorded}
+        # Liveness is probed only once startup has passed.
+        if STARTUP in failing and LIVENESS in failing:
+            failing.remove(STARTUP)
         crash = None if failing else crash
     if status.state.kind == "running" and not status.ready:
         kind = STARTUP if STARTUP in probes and not status.started else READINESS
@@ -112,7 +124,7 @@ def _failure(spec: Json, role: str, status: ContainerStatus, recorded: _Outputs)
     answers = Moment(
         startup=STARTUP not in failing, readiness=READINESS not in failing, liveness=LIVENESS not in failing
     )
-    outputs = tuple((kind, recorded[kind]["message"]) for kind in sorted(failing) if kind in recorded)
+    outputs = tuple((kind, recorded[kind]) for kind in sorted(failing) if kind in recorded)
     behaviour = Behaviour((answers,) if failing else (), kept=True, outputs=outputs)
     if crash is None:
         return behaviour
@@ -137,10 +149,6 @@ def _last_crash(status: ContainerStatus, role: str) -> ContainerState | None:
         if -state.started_at > min(lasted + 2 * SECOND, FORGOTTEN_AFTER):
             return None
     return last if last.exit_code or status.restart_count > 1 else None
-
-
-# The node went down under it, or another container took it along.
-_NOT_THE_APP = ("Unknown", "ContainerStatusUnknown", "RestartingAllContainers")
 
 
 def adopt(worker: "PodWorker") -> None:

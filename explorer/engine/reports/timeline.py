@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from explorer.engine.core.records.kubelet import Rejection
-from explorer.engine.kube.pods import Pod
+from explorer.engine.kube.lifecycle import after_exit, roles
+from explorer.engine.kube.pods import ContainerStatus, Pod
 from explorer.engine.reports.history import History, Life
 
 QUIET_STATES = frozenset({"Starting", "Running", "Completed"})
@@ -75,9 +76,21 @@ def _state(pod: Pod) -> tuple[str, str]:
     if not pod.node:
         scheduled = status.condition("PodScheduled")
         return ("Waiting for a node", scheduled.reason) if scheduled else ("", "")
+    waiting = ""
     for container in status.init_containers + status.containers:
-        if container.state.kind == "waiting" and container.last_state:
-            return "Restarting", container.state.reason
+        state = container.state
+        if (state.kind == "waiting" and container.last_state) or _will_restart(pod, container):
+            return "Restarting", state.reason
+        if state.kind == "waiting" and state.reason not in ("ContainerCreating", "PodInitializing"):
+            waiting = state.reason
     if status.phase == "Pending":
-        return "Starting", ""
+        return "Not ready" if waiting else "Starting", waiting
     return ("Running", "") if pod.ready else ("Not ready", "")
+
+
+def _will_restart(pod: Pod, container: ContainerStatus) -> bool:
+    return container.state.kind == "terminated" and any(
+        after_exit(pod.spec, spec, role, container.state.exit_code or 0)
+        for spec, role, _ in roles(pod.spec)
+        if spec.get("name") == container.name
+    )

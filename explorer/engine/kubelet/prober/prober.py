@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from explorer.engine.core.clock import WATCH, Timer
 from explorer.engine.core.draws import draw
 from explorer.engine.core.records.prober import ProbeSpan, ProbeVerdict, ProbeWorkerMade
+from explorer.engine.kube.lifecycle import container_path
 from explorer.engine.kube.probes import READINESS, STARTUP, Probe
 from explorer.engine.kube.times import HOUR, SECOND
 from explorer.engine.kubelet.container import Container
@@ -97,9 +98,8 @@ class Prober:
             f'The {probe.kind} probe of container {container.name} uses the port name "{probe.port}", which the '
             f"container does not declare. The probe can never run, so it will not let the container {effect}."
         )
-        inits, index = len(pod.spec.init_containers), self._owner.containers.index(container)
-        place = ("initContainers", index) if index < inits else ("containers", index - inits)
-        origin = pod.origin and pod.origin.child("spec", *place, probe.field, probe.handler, "port")
+        path = *container_path(pod.spec, container.name), probe.field, probe.handler, "port"
+        origin = pod.origin and pod.origin.child(*path)
         self._cluster.notice(message, pod.ref if pod.static else pod.owner or pod.ref, origin, "warning")
 
     def _plan(self) -> None:

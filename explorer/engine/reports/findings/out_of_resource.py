@@ -15,10 +15,12 @@ from explorer.engine.reports.history import History
 from explorer.engine.reports.views import Holdings, kubelet_views, share
 from explorer.engine.reports.wording import counted, listed, resource_name
 
+READMITTED = "The pod was running. A kubelet that restarts admits every pod again, against the node as it is by then."
+
 
 def find(case: Case) -> Iterator[Finding]:
     for rejection in case.history.journal.of(Rejection):
-        if rejection.resource:
+        if rejection.reason.startswith("OutOf"):
             pod = case.history.pod(rejection.uid)
             yield Finding(
                 code=rejection.reason,
@@ -54,7 +56,7 @@ def _explain(history: History, rejection: Rejection, group: list[Finding]) -> Ex
     return Explanation(
         title=f"The kubelet on {rejection.node} rejected {subject(group)}: {arithmetic(rejection)}.",
         message=f"Pod was rejected: {rejection.message}",
-        paragraphs=[_cause(history, pod, unseen), *_aftermath(history, group)],
+        paragraphs=[_cause(history, pod, unseen), *aftermath(history, group)],
         bars=bars,
         origins=_origins(history, pod, unseen, resource),
         actor="cluster admin" if unseen else "app owner",
@@ -76,6 +78,8 @@ def _unseen(history: History, pod: Pod, held: Holdings, resource: str) -> list[s
 
 
 def _cause(history: History, pod: Pod, unseen: list[str]) -> str:
+    if pod.uid in history.lives and history.lives[pod.uid].ran_at is not None:
+        return READMITTED
     if pod.static:
         return "A static pod never meets the scheduler, so nothing checked for room before the kubelet did."
     if pod.uid not in history.attempts:
@@ -93,7 +97,7 @@ def _cause(history: History, pod: Pod, unseen: list[str]) -> str:
     )
 
 
-def _aftermath(history: History, group: list[Finding]) -> list[str]:
+def aftermath(history: History, group: list[Finding]) -> list[str]:
     first, last = group[0], group[-1]
     if first.owner is None:
         return ["A rejection is final, and no controller owns this pod, so nothing replaces it."]

@@ -1,0 +1,69 @@
+"""What a container's probes allow, in numbers and in words. The ranges come from where the ticks may fall."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from explorer.engine.kube.probes import LIVENESS, STARTUP, Answer, Probe
+from explorer.engine.kube.times import HOUR, MINUTE, SECOND, spoken
+
+HANG = HOUR  # the latency of an app that no longer answers
+
+
+class Window(NamedTuple):
+    least: int
+    most: int
+
+    def __str__(self) -> str:
+        if self.most < 2 * MINUTE:
+            return f"{self.least / SECOND:g} to {self.most / SECOND:g} s"
+        return f"{brief(self.least)} to {brief(self.most)}"
+
+
+def brief(ms: int) -> str:
+    """`10 s`, `200 ms`: a setting, where `spoken` is for an instant."""
+    if 0 < ms < SECOND:
+        return f"{ms} ms"
+    return f"{ms / SECOND:g} s" if ms < 2 * MINUTE else spoken(ms)
+
+
+def guard(probes: Sequence[Probe]) -> Probe | None:
+    """The probe that kills a container which is slow to start."""
+    usable = {probe.kind: probe for probe in probes}
+    found = usable.get(STARTUP) or usable.get(LIVENESS)
+    return None if found is None or isinstance(found.port, str) else found
+
+
+def start_allowed(probe: Probe) -> Window:
+    """The age of the container at the last probe that can save it."""
+    least = probe.delay + (probe.failure_threshold - 1) * probe.first_period
+    return Window(least, least + probe.first_period)
+
+
+def hang_noticed(probe: Probe) -> Window:
+    """From a hang to the last of the timeouts that reach the threshold."""
+    least = (probe.failure_threshold - 1) * max(probe.period, probe.timeout) + probe.timeout
+    return Window(least, least + probe.period)
+
+
+def allowance_sum(probe: Probe) -> str:
+    tries = f"{probe.failure_threshold} × {brief(probe.first_period)}"
+    delay = f"{brief(probe.delay)} of initial delay + " if probe.delay else ""
+    return f"{delay}{tries}, less up to one period, as ticks count from the pod's admission"
+
+
+def healthy_after(probe: Probe, answers: Sequence[Answer]) -> int | None:
+    """How long after each start the app first passes this probe."""
+    return next((answer.after for answer in answers if answer.passes(probe)), None)
+
+
+def answer_at(answers: Sequence[Answer], age: int) -> Answer:
+    return next((answer for answer in reversed(answers) if answer.after <= age), answers[0])
+
+
+def settings(probe: Probe) -> str:
+    pace = f"every {brief(probe.period)}"
+    if probe.fast_period:
+        pace = f"every {brief(probe.fast_period)} until it passes, then {pace}"
+    parts = [pace, *([f"after {brief(probe.delay)}"] if probe.delay else []), f"timeout {brief(probe.timeout)}"]
+    parts.append(f"{probe.failure_threshold} to fail")
+    return ", ".join(parts + ([f"{probe.success_threshold} to pass"] if probe.success_threshold > 1 else []))
