@@ -1,5 +1,6 @@
 """What the program in a container does: the Scenario's `apps`, or the default for its role."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -31,26 +32,37 @@ class Behaviour(NamedTuple):
         return tuple(answers)
 
 
+_WILD = re.compile(r"[*?[]")
 _SERVES, _COMPLETES = Behaviour(), Behaviour(exit=(SECOND, 0))
 
 
-def behaviour_of(apps: list[App], pod: Pod, container: str, role: str, kept: Behaviour | None = None) -> Behaviour:
-    completes = role == "init" or (role == "main" and pod.owner is not None and pod.owner.kind == "Job")
-    default = kept or (_COMPLETES if completes else _SERVES)
-    app = app_for(apps, pod.key, container) if apps else None
-    if app is None:
-        return default
-    if app.timeline is None:
-        return default._replace(shutdown=int(app.shutdown))
-    timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
-    ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
-    return Behaviour(timeline, ending, int(app.shutdown))
+class Apps:
+    def __init__(self, entries: list[App]) -> None:
+        self.entries = entries
+        # There may be one for each container of a large dump, so those that name one pod are looked up.
+        self._named: dict[str, list[int]] = {}
+        self._globs: list[int] = []
+        for index, app in enumerate(entries):
+            (self._globs if _WILD.search(app.pods) else self._named.setdefault(app.pods, [])).append(index)
 
+    def match(self, key: str, container: str) -> int | None:
+        """The index of the last entry that matches this container of the pod NAMESPACE/NAME."""
+        name = key.partition("/")[2]
+        for index in sorted([*self._globs, *self._named.get(key, ()), *self._named.get(name, ())], reverse=True):
+            app = self.entries[index]
+            subject = key if "/" in app.pods else name
+            if app.container in (None, container) and (subject == app.pods or fnmatchcase(subject, app.pods)):
+                return index
+        return None
 
-def app_for(apps: list[App], key: str, container: str) -> App | None:
-    """The last entry that matches the container of the pod NAMESPACE/NAME."""
-    name = key.partition("/")[2]
-    for app in reversed(apps):
-        if app.container in (None, container) and fnmatchcase(key if "/" in app.pods else name, app.pods):
-            return app
-    return None
+    def behaviour(self, pod: Pod, container: str, role: str, kept: Behaviour | None = None) -> Behaviour:
+        completes = role == "init" or (role == "main" and pod.owner is not None and pod.owner.kind == "Job")
+        default = kept or (_COMPLETES if completes else _SERVES)
+        if not self.entries or (index := self.match(pod.key, container)) is None:
+            return default
+        app = self.entries[index]
+        if app.timeline is None:
+            return default._replace(shutdown=int(app.shutdown))
+        timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
+        ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
+        return Behaviour(timeline, ending, int(app.shutdown))

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from explorer.engine.core.cluster import Cluster
 from explorer.engine.kube.objects import dig
 from explorer.engine.kube.times import SECOND, parse_duration
 from explorer.engine.kubelet.container import Container
@@ -26,17 +27,20 @@ class BackOff(NamedTuple):
         return min(self.first << min(restarts - 1, 16), self.longest) if restarts > 0 else 0
 
 
-def backoff_for(settings: Settings) -> BackOff:
+def backoff_for(cluster: Cluster, settings: Settings) -> BackOff:
     reduced = settings.release.enabled("ReduceDefaultCrashLoopBackOffDecay")
     first, longest = (SECOND, 60 * SECOND) if reduced else (10 * SECOND, 300 * SECOND)
-    if settings.release.enabled("KubeletCrashLoopBackOffMax"):
-        longest = configured_cap(settings) or longest
+    given = dig(settings.config, "crashLoopBackOff", "maxContainerRestartPeriod")
+    if given is not None and settings.release.enabled("KubeletCrashLoopBackOffMax"):
+        longest = _cap(settings, given)
+    elif given is not None:
+        message = f"A kubelet of {settings.release} needs the gate KubeletCrashLoopBackOffMax for its crashLoopBackOff."
+        cluster.notice(f"{message} The setting is ignored.", level="warning")
     return BackOff(min(first, longest), longest)
 
 
-def configured_cap(settings: Settings) -> int | None:
-    """The node's `maxContainerRestartPeriod`, if it is one that a kubelet accepts."""
+def _cap(settings: Settings, given: object) -> int:
     with suppress(ValueError):
-        cap = parse_duration(dig(settings.config, "crashLoopBackOff", "maxContainerRestartPeriod"))
-        return cap if SECOND <= cap <= 300 * SECOND else None
-    return None
+        if SECOND <= (cap := parse_duration(given)) <= 300 * SECOND:
+            return cap
+    raise settings.fault("crashLoopBackOff", "maxContainerRestartPeriod must be a duration from 1s to 300s")

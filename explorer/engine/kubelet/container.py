@@ -17,7 +17,7 @@ class Container:
     role: str  # init, sidecar or main
     behaviour: Behaviour
     state: ContainerState
-    resources: Json  # applied: what its cgroup enforces
+    resources: Json | None  # applied: what its cgroup enforces
     allocated: Json | None  # the requests that the kubelet has set aside
     probes: tuple[Probe, ...] = ()
     last_state: ContainerState | None = None

@@ -7,6 +7,7 @@ from explorer.engine.core.cluster import Cluster
 from explorer.engine.kube.objects import Object, Ref
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.podspec import PodSpec
+from explorer.engine.kubelet.apps import Apps
 from explorer.engine.kubelet.kubelet import Kubelet
 from explorer.engine.kubelet.plans import Plan
 from explorer.engine.kubelet.snapshots import KeptFailures
@@ -16,6 +17,7 @@ class Fleet:
     def __init__(self, cluster: Cluster, api: Api) -> None:
         self._cluster, self._api = cluster, api
         self._kubelets: dict[str, Kubelet] = {}
+        self.apps = Apps(cluster.scenario.apps)
         self.plans: dict[bool, dict[PodSpec, Plan]] = {False: {}, True: {}}  # by whether SubSecondProbes is on
         cluster.store.watch("Node", self._node_changed, eager=True)
         cluster.store.watch_pods(self._pod_changed)

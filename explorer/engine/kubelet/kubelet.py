@@ -40,12 +40,12 @@ class Kubelet:
         # A node of the input has been up for long; probes have jitter only where a kubelet has just started.
         by_step = cluster.clock.now > 0 or (node.origin is not None and "steps" in node.origin.path)
         self.booted = cluster.clock.now if by_step else None
-        self.backoff, self.start_delay = backoff_for(settings), int(cluster.scenario.delays.container_start)
+        self.backoff, self.start_delay = backoff_for(cluster, settings), int(cluster.scenario.delays.container_start)
         self.rules = settings.release.enabled("ContainerRestartRules")
         self.budget = None if settings.probe_budget is None else Budget(cluster.clock, settings.probe_budget)
         self.starts, self._admissions = cluster.journal.of(ContainerStarted), cluster.journal.of(Admission)
         self._sub_second = settings.release.enabled("SubSecondProbes")
-        self._plans, self._kept = fleet.plans[self._sub_second], fleet.kept
+        self.apps, self._plans, self._kept = fleet.apps, fleet.plans[self._sub_second], fleet.kept
         self._preemptor = Preemptor(self)
         self._met: set[str] = set()  # a rejection is final
         self._waiting: dict[str, Pod] = {}  # for a preemption to end

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from explorer.engine.core.cluster import Cluster
+from explorer.engine.core.errors import InputError
 from explorer.engine.kube import versions
 from explorer.engine.kube.objects import Json, Object, dig
 from explorer.engine.kube.origin import Origin
@@ -16,12 +17,19 @@ class Settings:
     static_pods: list[tuple[Json, Origin | None]] = field(default_factory=list)
     mirror_pod_delay: int = 0
     probe_budget: float | None = None
+    origin: Origin | None = None  # of the Scenario
+
+    def fault(self, key: str, cause: str) -> InputError:
+        """A real kubelet would not start with this value in its config."""
+        file, line = (self.origin.file, self.origin.line) if self.origin else (None, None)
+        return InputError(file, line, f"Scenario spec.kubelets: config.{key}: {cause}")
 
 
 def settings_for(cluster: Cluster, node: Object) -> Settings:
     """Every matching entry of `kubelets` applies, and a later one overrides an earlier one's values."""
     given = versions.parse_minor(dig(node.status, "nodeInfo", "kubeletVersion")) or cluster.release.minor
     settings = Settings(versions.Release(versions.nearest_supported(given), cluster.release.gates))
+    settings.origin = cluster.scenario_origin
     if given != settings.release.minor:
         cluster.notice(f"Kubelets of 1.{given} are modelled as {settings.release}, the nearest supported version.")
     for index, entry in enumerate(cluster.scenario.kubelets):
@@ -29,7 +37,10 @@ def settings_for(cluster: Cluster, node: Object) -> Settings:
             origin = cluster.scenario_origin and cluster.scenario_origin.child("kubelets", index, "staticPods")
             settings.static_pods += [(pod, origin and origin.child(n)) for n, pod in enumerate(entry.static_pods)]
             settings.config |= entry.config
-            settings.release = settings.release.with_gates(entry.config.get("featureGates") or {})
+            gates = entry.config.get("featureGates") or {}
+            if not (isinstance(gates, dict) and all(isinstance(value, bool) for value in gates.values())):
+                raise settings.fault("featureGates", "write each gate's name with true or false")
+            settings.release = settings.release.with_gates(gates)
             if entry.mirror_pod_delay is not None:
                 settings.mirror_pod_delay = int(entry.mirror_pod_delay)
             if entry.probe_budget is not None:

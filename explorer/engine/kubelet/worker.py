@@ -17,7 +17,7 @@ from explorer.engine.kube.pods import Condition, ContainerState, Pod
 from explorer.engine.kube.probes import LIVENESS, READINESS, STARTUP, Probe
 from explorer.engine.kube.times import SECOND, duration
 from explorer.engine.kubelet import status
-from explorer.engine.kubelet.apps import Behaviour, behaviour_of
+from explorer.engine.kubelet.apps import Behaviour
 from explorer.engine.kubelet.container import Container
 from explorer.engine.kubelet.prober.prober import Prober
 from explorer.engine.kubelet.termination import Termination
@@ -34,13 +34,12 @@ class PodWorker:
         """`kept` holds the recorded failures that its containers repeat."""
         self.kubelet, self.pod, self._clock = kubelet, pod, kubelet.cluster.clock
         self._plan = plan = kubelet.plan(pod.spec)
-        apps = kubelet.cluster.scenario.apps
         self.containers = [
             Container(
                 name,
                 spec,
                 role,
-                behaviour_of(apps, pod, name, role, kept.get(name)),
+                kubelet.apps.behaviour(pod, name, role, kept.get(name)),
                 plan.waiting,
                 resources,
                 resources.get("requests"),

@@ -76,7 +76,8 @@ def _explain(pod: Pod, first: ContainerEnded, ends: list[ContainerEnded], group:
         paragraphs.append("It is an init container, so none of the pod's other containers can start.")
     message, tables = "", []
     if first.wait:
-        message = f"back-off {duration(first.wait)} restarting failed container={name} pod={pod.name}_{pod.namespace}({pod.uid})"
+        whose = f"container={name} pod={pod.name}_{pod.namespace}({pod.uid})"
+        message = f"back-off {duration(first.wait)} restarting failed {whose}"
         longest = brief(max(each.wait or 0 for each in ends))
         paragraphs.append(
             f"The first restart is at once, and then the kubelet's wait doubles. In {pod.name} the container ended "

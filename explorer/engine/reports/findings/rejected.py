@@ -17,7 +17,7 @@ from explorer.engine.reports.findings.out_of_resource import READMITTED, afterma
 from explorer.engine.reports.history import History
 from explorer.engine.reports.wording import listed, resource_name
 
-_TOLD_ELSEWHERE = ("OutOf", "Evicted")
+_TOLD_ELSEWHERE = ("OutOf", "Evicted", "PodFeatureUnsupported")
 
 
 class _Cause(NamedTuple):

@@ -8,7 +8,7 @@ from explorer.engine.reports.history import History
 
 KEPT = (
     "The input recorded this failure, and nothing says that it has gone, so it is taken to go on. "
-    "An `apps` entry for the container says otherwise."
+    "To say otherwise, give the container an entry in the Scenario's apps."
 )
 
 

@@ -98,7 +98,8 @@ def _hopeless(history: History, worker: ProbeWorkerMade, span: ProbeSpan, began:
     needs = next((each.after for each in coming), None)
     horizon = began + HOUR if history.scenario.duration is None else history.scenario.duration
     never = needs is None and timing.healthy_after(worker.probe, worker.answers) is None
-    return worker.probe.kind == READINESS and (never or (needs is not None and began + needs > horizon))
+    patient = worker.probe.kind == STARTUP and began + timing.start_allowed(worker.probe).least > horizon
+    return (worker.probe.kind == READINESS or patient) and (never or (needs is not None and began + needs > horizon))
 
 
 def _flaps_again(history: History, lives: list[containers.Run], against: list[int], passed: int) -> bool:
@@ -134,7 +135,7 @@ def _reason(trouble: _Trouble) -> str:
         return f'it names the port "{probe.port}", which the container does not declare'
     if trouble.worker.kept:
         return "it fails as the input recorded"
-    if trouble.needs is not None and probe.kind == READINESS:
+    if trouble.needs is not None and (probe.kind == READINESS or not trouble.verdicts):
         return f"the app needs {brief(trouble.needs)}, which is past the end of the run"
     if trouble.needs is not None:
         return f"{probe.kind} allows {timing.start_allowed(probe)} to start; this app needs {brief(trouble.needs)}"
@@ -147,10 +148,12 @@ def _reason(trouble: _Trouble) -> str:
 def _advice(trouble: _Trouble) -> str:
     probe, answer = trouble.worker.probe, timing.answer_at(trouble.worker.answers, trouble.age)
     if trouble.span.outcome == ERRORED:
-        return "The kubelet cannot run the probe, and discards each attempt. Declare the name in `ports`, or use the number."
+        return "The kubelet cannot run the probe. Declare the name under ports, or use the number."
     if trouble.worker.kept:
         return KEPT
-    if trouble.needs is not None and probe.kind != READINESS:
+    if trouble.needs is not None and (probe.kind == READINESS or not trouble.verdicts):
+        return "The app is only slow to start: a longer run would show it pass."
+    if trouble.needs is not None:
         tries = -((probe.delay - trouble.needs) // probe.first_period) + 1
         remedy = f"A failureThreshold of {tries} would wait long enough."
         if probe.kind == LIVENESS:
