@@ -1,1 +1,1 @@
-"""The controller manager: one module for each controller. They read the store afresh, so need no expectations."""
+"""The controller manager: one module for each controller. docs/controllers.md says how they behave."""

@@ -1,11 +1,13 @@
 from explorer.engine.core.gaps import Gap
 
+_JOB = (
+    ("successPolicy", "A Job succeeds only when all its completions do.", bool),
+    ("backoffLimitPerIndex", "Failures are not counted for each index.", lambda limit: limit is not None),
+    ("managedBy", "Another controller runs this Job.", lambda name: name != "kubernetes.io/job-controller"),
+)
 GAPS = (
-    Gap("CronJob", "spec", "CronJobs make no Jobs.", changes_pods=True),
-    Gap("ReplicationController", "spec", "ReplicationControllers make no pods.", changes_pods=True),
     Gap("HorizontalPodAutoscaler", "spec", "Autoscalers do not change the number of replicas.", changes_pods=True),
-    Gap("StatefulSet", "spec.volumeClaimTemplates", "Claims are not made or bound."),
-    Gap("Job", "spec.activeDeadlineSeconds", "A Job's deadline is not enforced."),
-    Gap("Job", "spec.suspend", "A suspended Job runs."),
-    Gap("Deployment", "spec.paused", "A paused Deployment runs."),
+    Gap("PersistentVolumeClaim", "spec.dataSource", "A volume is provisioned without waiting for its source."),
+    *(Gap("Job", f"spec.{field}", why, when) for field, why, when in _JOB),
+    *(Gap("CronJob", f"spec.jobTemplate.spec.{field}", why, when) for field, why, when in _JOB),
 )

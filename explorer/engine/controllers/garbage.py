@@ -1,18 +1,43 @@
-"""Cascading deletion: what an owner made goes after it."""
+"""Cascading deletion: what an owner made goes after it, and what a Namespace held."""
 
 from explorer.engine.core.api import Api
 from explorer.engine.core.cluster import Cluster
+from explorer.engine.core.records.controllers import Retired
 from explorer.engine.kube.objects import WORKLOAD_KINDS, Object
+from explorer.engine.kube.pods import Pod
+
+_NAMESPACED = (
+    *WORKLOAD_KINDS,
+    "PersistentVolumeClaim",
+    "PodDisruptionBudget",
+    "Service",
+    "ResourceQuota",
+    "LimitRange",
+)
 
 
 class GarbageCollector:
     def __init__(self, cluster: Cluster, api: Api) -> None:
-        self._store, self._api = cluster.store, api
+        self._cluster, self._store, self._api = cluster, cluster.store, api
         for kind in WORKLOAD_KINDS:
-            cluster.store.watch(kind, self._changed)
+            cluster.store.watch(kind, self._owner_changed)
+        cluster.store.watch("Namespace", self._namespace_changed)
 
-    def _changed(self, old: Object | None, new: Object | None) -> None:
+    def _owner_changed(self, old: Object | None, new: Object | None) -> None:
         if old and not new:
-            pods = self._store.pods_of(old.ref) + self._store.pods_of(old.ref, finished=True)
-            for ref in [each.ref for each in self._store.owned_by(old.ref)] + [pod.ref for pod in pods]:
-                self._api.delete(ref)
+            for each in self._store.owned_by(old.ref):
+                self._api.delete(each.ref)
+            for pod in self._store.pods_of(old.ref) + self._store.pods_of(old.ref, finished=True):
+                self._retire(pod)
+
+    def _namespace_changed(self, old: Object | None, new: Object | None) -> None:
+        if old and not new:
+            for each in [each for kind in _NAMESPACED for each in self._store.all(kind, old.name)]:
+                self._store.remove(each.ref)
+            for pod in [pod for pod in self._store.pods.values() if pod.namespace == old.name and not pod.static]:
+                self._retire(pod)
+
+    def _retire(self, pod: Pod) -> None:
+        if not pod.finished:
+            self._cluster.journal.add(Retired(self._cluster.clock.now, pod.uid))
+        self._api.delete(pod.ref)

@@ -1,68 +1,91 @@
 """How controllers make and delete pods: their events, their pace, and the budget that ends a replacement loop."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
+from msgspec.structs import replace
+
+from explorer.engine.controllers.retries import Retries
+from explorer.engine.controllers.roster import Roster
+from explorer.engine.controllers.workqueue import WorkQueue
 from explorer.engine.core.api import Api, Refused
 from explorer.engine.core.cluster import Cluster
-from explorer.engine.core.records.controllers import CreateRefused, LoopStopped
+from explorer.engine.core.records.controllers import LoopStopped, Retired
 from explorer.engine.kube.objects import Json, Object, Ref
-from explorer.engine.kube.pods import Pod
+from explorer.engine.kube.pods import Condition, Pod
 
 REPLACEMENT_PAUSE = 50  # the controller manager's client makes 20 requests a second
-_LOOP_FAILURES = 20  # an owner with fewer is not to blame for the spent budget
-
-
-def replicas(workload: Object) -> int:
-    count: int | None = workload.spec.get("replicas")
-    return 1 if count is None else count
-
-
-def with_labels(template: Json, labels: dict[str, str]) -> Json:
-    metadata = template.get("metadata") or {}
-    return template | {"metadata": metadata | {"labels": (metadata.get("labels") or {}) | labels}}
+_LOOP_FAILURES = 20  # an owner that lost fewer replacements is not to blame for the spent budget
 
 
 class PodControl:
     def __init__(self, cluster: Cluster, api: Api) -> None:
-        self._cluster, self._api = cluster, api
-        self._recent: dict[Ref, list[Pod]] = defaultdict(list)
-        self._failures: Counter[Ref] = Counter()
+        self._cluster, self._clock, self._api = cluster, cluster.clock, api
+        self.roster, self.retries = Roster(cluster), Retries(cluster)
+        self._held: dict[Ref, list[int]] = defaultdict(list)
+        self._first_loss: dict[Ref, int] = {}
+        self._losses: Counter[Ref] = Counter()
+        self._lost_replacements: Counter[Ref] = Counter()
+        self._spent = 0
         self._stopped: set[Ref] = set()
-        cluster.store.watch_pods(self._count_failure)
+        self.roster.on_loss.append(self._lost)
+
+    def queue(self, kind: str, sync: Callable[[Object], int | None]) -> WorkQueue:
+        """A queue of the owners of a kind, fed by changes to them and to their pods."""
+        queue = WorkQueue(self._cluster, kind, sync, self.retries)
+        self.roster.listeners[kind].append(queue.add)
+        return queue
 
     def held_back(self, owner: Object) -> list[int]:
-        """For each pod that failed too soon to be replaced yet, the time at which it may be."""
-        since, pods = self._cluster.clock.now - REPLACEMENT_PAUSE, self._cluster.store.pods
-        recent = self._recent[owner.ref] = [pod for pod in self._recent[owner.ref] if pod.created > since]
-        failed = [pod for pod in recent if pod.key not in pods or pods[pod.key].status.phase == "Failed"]
-        return [pod.created + REPLACEMENT_PAUSE for pod in failed]
+        """For each pod that was lost too soon to be replaced yet, the time at which it may be."""
+        held = self._held[owner.ref] = [time for time in self._held[owner.ref] if time > self._clock.now]
+        return held
 
     def create(self, owner: Object, template: Json, missing: int, name: str = "") -> Pod | None:
         """None if the pod was refused, or the owner's loop was stopped."""
         if owner.ref in self._stopped:
             return None
-        cluster, origin = self._cluster, owner.origin and owner.origin.child("spec", "template")
+        cluster, named = self._cluster, owner.kind == "StatefulSet"
         try:
-            pod = self._api.create_pod(owner, template, origin, name)
+            pod = self._api.create_pod(owner, template, owner.origin and owner.origin.child("spec", "template"), name)
         except Refused as refused:
-            cluster.event("Warning", "FailedCreate", owner.ref, f"Error creating: {refused}")
-            cluster.journal.add(CreateRefused(cluster.clock.now, owner.ref, refused.status, origin, missing))
+            lead = f"create Pod {name} in StatefulSet {owner.name} failed error" if named else "Error creating"
+            cluster.event("Warning", "FailedCreate", owner.ref, f"{lead}: {refused}")
+            self.retries.refused(owner, refused.status, missing)
             return None
-        self._recent[owner.ref].append(pod)
-        cluster.event("Normal", "SuccessfulCreate", owner.ref, f"Created pod: {pod.name}")
+        self.roster.families[owner.ref].active[pod.uid] = pod.key
+        message = f"create Pod {name} in StatefulSet {owner.name} successful" if named else f"Created pod: {pod.name}"
+        cluster.event("Normal", "SuccessfulCreate", owner.ref, message)
         return pod
 
-    def delete(self, owner: Object, pod: Pod) -> None:
-        if pod.deletion is None:
-            self._api.delete(pod.ref)
-            self._cluster.event("Normal", "SuccessfulDelete", owner.ref, f"Deleted pod: {pod.name}")
-
-    def _count_failure(self, old: Pod | None, new: Pod | None) -> None:
-        if not (new and new.status.phase == "Failed" and new.owner and old and not old.finished):
+    def delete(self, owner: Object, pod: Pod, *, retired: bool = False) -> None:
+        """A `retired` pod will have no successor."""
+        if pod.deletion and not pod.finished:
             return
-        cluster, owner = self._cluster, new.owner
-        self._failures[owner] += 1
-        budget, failures = cluster.limits.replacements, self._failures[owner]
-        if failures >= _LOOP_FAILURES and owner not in self._stopped and self._failures.total() >= budget:
+        if retired:
+            self._cluster.journal.add(Retired(self._clock.now, pod.uid))
+        self._api.delete(pod.ref)
+        self.roster.note(owner.ref, pod)
+        message = f"Deleted pod: {pod.name}"
+        if owner.kind == "StatefulSet":
+            message = f"delete Pod {pod.name} in StatefulSet {owner.name} successful"
+        self._cluster.event("Normal", "SuccessfulDelete", owner.ref, message)
+
+    def disrupt(self, pod: Pod, reason: str, message: str) -> None:
+        """Delete a pod, having said why in its conditions."""
+        status = pod.status.with_condition(Condition("DisruptionTarget", "True", self._clock.now, reason, message))
+        self._cluster.store.put_pod(replace(pod, status=status))
+        self._api.delete(pod.ref)
+
+    def _lost(self, owner: Ref, pod: Pod) -> None:
+        if pod.snapshot or (pod.status.phase == "Succeeded" and not pod.status.condition("DisruptionTarget")):
+            return
+        now, budget = self._clock.now, self._cluster.limits.replacements
+        if pod.created + REPLACEMENT_PAUSE > now:
+            self._held[owner].append(pod.created + REPLACEMENT_PAUSE)
+        self._spent += 1
+        self._losses[owner] += 1
+        self._lost_replacements[owner] += pod.created >= self._first_loss.setdefault(owner, now)
+        if self._spent >= budget and self._lost_replacements[owner] >= _LOOP_FAILURES and owner not in self._stopped:
             self._stopped.add(owner)
-            cluster.journal.add(LoopStopped(cluster.clock.now, owner, failures, budget))
+            self._cluster.journal.add(LoopStopped(now, owner, self._losses[owner], budget))

@@ -2,34 +2,46 @@
 
 from collections.abc import Callable
 
-from explorer.engine.core.clock import SYNC
+from explorer.engine.controllers.retries import Retries
+from explorer.engine.core.clock import SYNC, Timer
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.kube.objects import Object, Ref
-from explorer.engine.kube.pods import Pod
+
+
+def earliest(*times: int | None) -> int | None:
+    return min((time for time in times if time is not None), default=None)
 
 
 class WorkQueue:
-    """Watches `kind` and its pods. `sync` may return the time at which to be called again."""
+    """`sync` may return the time at which to be called again. That replaces the time that it gave before."""
 
-    def __init__(self, cluster: Cluster, kind: str, sync: Callable[[Object], int | None]) -> None:
-        self._cluster, self._sync, self._kind = cluster, sync, kind
+    def __init__(
+        self, cluster: Cluster, kind: str, sync: Callable[[Object], int | None], retries: Retries | None = None
+    ) -> None:
+        self._store, self._clock, self._sync, self._retries = cluster.store, cluster.clock, sync, retries
         self._dirty: dict[Ref, None] = {}
-        cluster.store.watch(kind, lambda _, new: self.add(new.ref) if new else None)
-        cluster.store.watch_pods(self.add_owner, owner_kind=kind)
+        self._timers: dict[Ref, Timer] = {}
+        cluster.store.watch(kind, self._changed)
 
-    def add(self, ref: Ref) -> None:
+    def add(self, ref: Ref, *_: object) -> None:
         if not self._dirty:
-            self._cluster.clock.after(0, self._drain, phase=SYNC)
+            self._clock.after(0, self._drain, phase=SYNC)
         self._dirty[ref] = None
 
-    def add_owner(self, old: Pod | Object | None, new: Pod | Object | None) -> None:
-        changed = new or old
-        if changed and changed.owner and changed.owner.kind == self._kind:
-            self.add(changed.owner)
+    def _changed(self, old: Object | None, new: Object | None) -> None:
+        if new:
+            self.add(new.ref)
+        elif old:
+            self._done(old.ref, None)
 
     def _drain(self) -> None:
         dirty, self._dirty = self._dirty, {}
-        for current in sorted(filter(None, map(self._cluster.store.get, dirty)), key=lambda each: each.place):
-            again = self._sync(current)
-            if again is not None:
-                self._cluster.clock.at(again, self.add, current.ref)
+        for current in sorted(filter(None, map(self._store.get, dirty)), key=lambda each: each.place):
+            self._done(current.ref, self._sync(current))
+
+    def _done(self, ref: Ref, again: int | None) -> None:
+        self._clock.cancel(self._timers.pop(ref, None))
+        if again is not None:
+            self._timers[ref] = self._clock.at(again, self.add, ref)
+        if self._retries:
+            self._retries.synced(ref, self.add)
