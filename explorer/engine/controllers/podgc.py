@@ -10,6 +10,7 @@ from explorer.engine.kube.pods import Condition, Pod
 from explorer.engine.kube.times import SECOND
 
 PERIOD = 20 * SECOND
+_OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 _QUARANTINE = 40 * SECOND  # in case a deleted Node registers again
 
 
@@ -41,10 +42,9 @@ class PodGarbageCollector:
             self._out_of_service.pop(old.name, None)
         if old and not new:
             self._clock.at(self._next_pass() + _QUARANTINE, self._collect_orphans, old.name)
-        elif new and not nodes.is_ready(new):
-            if any(each.get("key") == "node.kubernetes.io/out-of-service" for each in nodes.taints(new)):
-                self._out_of_service[new.name] = None
-                self._plan()
+        elif new and not nodes.is_ready(new) and any(each.get("key") == _OUT_OF_SERVICE for each in nodes.taints(new)):
+            self._out_of_service[new.name] = None
+            self._plan()
 
     def _finished(self) -> list[Pod]:
         return [self._store.pods[key] for key in self._store.finished]
