@@ -3,10 +3,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from explorer.scenarios import ownership, retention, runs
+from explorer.scenarios import ownership, retention, runs, storage
+from explorer.scenarios.kinds.anonymise import files_of
 from explorer.scenarios.models import Run, Scenario
 from explorer.service.refusals import refuse
 
@@ -16,6 +17,21 @@ def keep(request: HttpRequest, scenario_id: str) -> HttpResponse:
     """Share was opened, so the link may be pasted somewhere long before anyone follows it."""
     retention.keep(scenario_id)
     return HttpResponse(status=204)
+
+
+@require_http_methods(["GET", "POST"])
+def anonymise(request: HttpRequest, scenario_id: str) -> HttpResponse:
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    run = runs.current(scenario, "anonymise")
+    if run.status == Run.Status.DONE and request.method == "POST":
+        # With no parent, or its page would lead back to the original.
+        return redirect(
+            storage.submit(files_of(run), namespace=run.summary["namespace"], owner=ownership.claim(request))
+        )
+    if run.status == Run.Status.DONE and "download" in request.GET:
+        headers = {"Content-Disposition": content_disposition_header(True, "podfate-anonymised.yaml")}
+        return HttpResponse("\n---\n".join(files_of(run).values()), "application/yaml; charset=utf-8", headers=headers)
+    return render(request, "service/anonymise.html", {"scenario": scenario, "run": run})
 
 
 @require_http_methods(["GET", "POST"])
@@ -53,6 +69,7 @@ def _back(request: HttpRequest, run: Run) -> HttpResponse:
 
 urlpatterns = [
     path("s/<slug:scenario_id>/keep", keep, name="keep"),
+    path("s/<slug:scenario_id>/anonymise", anonymise, name="anonymise"),
     path("s/<slug:scenario_id>/delete", delete, name="delete"),
     path("runs/<slug:run_id>/repeat", repeat, name="repeat"),
     path("runs/<slug:run_id>/cancel", cancel, name="cancel"),

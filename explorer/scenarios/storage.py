@@ -7,9 +7,10 @@ from itertools import count
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.utils.crypto import salted_hmac
 
 from explorer.engine import InputError
-from explorer.engine.intake.redaction import redact
+from explorer.engine.intake.redaction import BLANK, redact
 from explorer.engine.intake.sources import decode, too_large
 from explorer.scenarios import runs
 from explorer.scenarios.models import Blob, File, Scenario, new_id
@@ -43,14 +44,16 @@ def submit(
     expire. An `id` is for the site's own examples, which no limit holds back.
     """
     texts, unreadable = _decoded(files)
-    blanked = {name: redact(text) for name, text in texts.items()}
+    # Keyed by owner, so that a reader of the link cannot test guesses by submitting them.
+    blanked = redact(texts, salted_hmac("podfate.redaction", owner or new_id(), algorithm="sha256").digest())
     contents = {name: text.encode(errors="replace") for name, text in blanked.items()}
     scenario = Scenario(
         id=id or new_id(),
         parent=parent,
         namespace=_printable(namespace)[:253],
         size=sum(map(len, contents.values())),
-        redacted=blanked != texts or bool(parent and parent.redacted and "REDACTED" in "".join(blanked.values())),
+        redacted=blanked != texts
+        or bool(parent and parent.redacted and any(BLANK in text for text in blanked.values())),
         unreadable=unreadable and failures.of_input(unreadable),
         owner=owner,
         draft=automatic,
