@@ -59,7 +59,11 @@ class Scenario(models.Model):
     @property
     def options(self) -> dict[str, Any]:
         """The keywords of `result.run`, for this input or an edit of it."""
-        return {"namespace": self.namespace or None, "limits": settings.LIMITS}
+        return {
+            "namespace": self.namespace or None,
+            "limits": settings.LIMITS,
+            "default_version": self.kubernetes_version or None,
+        }
 
 
 class File(models.Model):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import yaml
 
-from explorer.engine.intake.sources import SEPARATOR
+from explorer.engine.intake.layout import Layout
+from explorer.engine.intake.redaction.parsed import JSON_ONLY
 
 
 class Treatment(Enum):
@@ -29,7 +31,8 @@ _CONSTANT |= {"sysctls", "verbs", "operations", "resourcePolicy", "containerRunt
 _PROSE = {"message", "note"}
 _MENTIONS = {"apiVersion", "apiVersions", "apiGroup", "apiGroups", "resources", "fieldsV1", "code", "manager"}
 _ENUM = re.compile(r"[A-Z][A-Za-z0-9]*")
-_DOCUMENT_END = re.compile(rf"{SEPARATOR.pattern}|^[ \t]*(?:```|\$ ).*", re.MULTILINE)
+_OBJECT = re.compile(r"""\b(?:kind|gitVersion)["']?:""")
+_COMMENT_OR_ANCHOR = re.compile(r"#[^\r\n]*|[&*][\w-]+")
 _FREE_SECTIONS = ("Labels", "Annotations", "Environment", "Environment Variables from", "Command", "Args", "Selector")
 _HEADING = re.compile(r"( *)([A-Z][A-Za-z]*(?:[ -][A-Za-z()]+)*):(?=\s|$)")
 _DEEPEST = 200
@@ -45,14 +48,15 @@ class _Level:
 
 def places(text: str) -> Iterator[Place]:
     """In order. What lies between them is kept."""
-    edges = sorted({0, len(text), *(edge for found in _DOCUMENT_END.finditer(text) for edge in found.span())})
-    for start, end in zip(edges, edges[1:], strict=False):
-        piece = text[start:end].replace("\xa0", " ")
-        try:
-            found = list(_of_objects(piece) if re.search(r"""\b(kind|gitVersion)["']?:""", piece) else _of_prose(piece))
-        except yaml.YAMLError:
-            found = list(_of_prose(piece))
-        yield from ((start + first, start + last, treatment) for first, last, treatment in found)
+    layout, position = Layout(text), 0
+    for piece in layout.pieces:
+        if piece.form != "notes" and _OBJECT.search(body := layout.of(piece)):
+            with suppress(yaml.YAMLError):
+                found = list(_of_objects(JSON_ONLY.sub("0", body)))
+                yield from _of_prose(layout.text[position : piece.start], position)
+                yield from ((piece.start + start, piece.start + end, how) for start, end, how in found)
+                position = piece.end
+    yield from _of_prose(layout.text[position:], position)
 
 
 def _of_objects(text: str) -> Iterator[Place]:
@@ -85,9 +89,6 @@ def _between(text: str, start: int, end: int) -> Iterator[Place]:
         yield *found.span(), Treatment.COMMENT if found[0].startswith("#") else Treatment.NAME
 
 
-_COMMENT_OR_ANCHOR = re.compile(r"#[^\r\n]*|[&*][\w-]+")
-
-
 def _of_key(key: str, level: _Level) -> Treatment | None:
     if "fieldsV1" in level.within:
         return Treatment.MENTION
@@ -109,12 +110,14 @@ def _of_value(event: yaml.ScalarEvent, field: str, level: _Level) -> Treatment |
     return None if _ENUM.fullmatch(event.value) and not within & _FREE and not named else Treatment.NAME
 
 
-def _of_prose(text: str) -> Iterator[Place]:
+def _of_prose(text: str, position: int) -> Iterator[Place]:
     """`kubectl describe`, tables and messages."""
-    position, free_depth = 0, None
+    free_depth = None
     for line in text.split("\n"):
         heading, indent = _HEADING.match(line), len(line) - len(line.lstrip())
-        if free_depth is not None and line.strip() and indent > free_depth:
+        if line.startswith("#"):
+            yield position, position + len(line.rstrip("\r")), Treatment.COMMENT
+        elif free_depth is not None and line.strip() and indent > free_depth:
             yield position, position + len(line), Treatment.NAME
         else:
             free_depth = indent if heading and heading[2] in _FREE_SECTIONS else None

@@ -16,7 +16,7 @@ _WELL_KNOWN = """
     hostname zone region topology role os arch instance type template hash revision generation index completion uid
     privileged baseline restricted latest runtime unconfined localhost docker containerd cri api file config source
     helm hook test success pre post delete install upgrade rollback weight sleep exec http https tcp grpc udp get bin
-    static single numa best effort all any cattle karpenter
+    static single numa best effort all any karpenter sudo cat kustomize oc minikube microk
 """
 _WORDING = """
     an and are as at be by for from had has in is it not of or the to was with didn doesn don that which
@@ -27,7 +27,7 @@ _WORDING = """
     error exceeded forbidden limited invalid value spec metadata image pull pulling pulled assigned started created
     killing stopping evicted low threshold quantity using request limit usage timeout deadline context connection
     refused dial connect delay period failure op rw ro set key optional unknown unset message reason phase state kind
-    init sandbox mount resize infeasible deferred allocatable running pending describe total over min max larger
+    init sandbox mount resize infeasible deferred allocatable running pending describe total over min max larger exists equal sha
 """
 
 VOCABULARY = frozenset(f"{_SYNTAX} {_KINDS} {_RESOURCES} {_WELL_KNOWN} {_WORDING}".split())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from ipaddress import IPv6Address
 from random import Random
+from uuid import UUID
 
 from explorer.engine.anonymise.places import Treatment
 from explorer.engine.anonymise.vocabulary import VOCABULARY
@@ -18,6 +19,7 @@ _PART = re.compile(
     r"|(?<![\w.-])v?\d+(?:\.\d+)?(?:[eE]\d+)(?![\w.-])|(?<![\w.])(?:0\.0\.0\.0|127\.0\.0\.1)(?!\d))"
     r"|(?P<v4>(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)|(?<=ip-)\d{1,3}(?:-\d{1,3}){3}(?!\d))"
     r"|(?P<v6>(?<![\w:])(?:[0-9a-f]{4}:(?:[0-9a-f]{0,4}:){1,6}[0-9a-f]{0,4})(?![\w:]))"
+    r"|(?P<uid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
     r"|(?P<hex>(?<![^\W_])(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}+(?![^\W_])|(?<!\d)\d{12}(?=\.dkr|:))"
     r"|(?P<word>[^\W\d_]{2,})"
 )
@@ -26,7 +28,7 @@ _NAME_LIKE = re.compile(
     r"""\\?"[^"\s]{1,300}"|'[^'\s]{1,300}'|(?<![\w./@=:-])[\w]++(?:[-./_@=:]++\w++)+|\b[a-z]++\d\w*"""
     r"|(?:^\s*+(?:- )?|(?<=  )|(?<=\t)|(?<=: ))[a-z][\w-]*+(?=:?\s*$|  |\t|[},])"
     r"|(?<=\b(?:[Pp]od|job) )[a-z]\w*|(?<=\b[Nn]ode )[a-z]\w*|(?<=\b(?:[Cc]ontainer|namespace) )[a-z]\w*"
-    r"|(?<=\bto )[a-z]\w*$|(?<=quota: )\w+|(?<=\{)\w+(?=:)|\S+@\S+"
+    r"|(?<=\bto )[a-z]\w*$|(?<=quota: )\w+|(?<=\{)\w+(?=:)|(?<!\S)[^\s@]++@\S+"
 )
 _CAMEL = re.compile(r"[A-Za-z][a-z]*(?:[A-Z]+[a-z]*)+|[A-Z][a-z]+")
 _CONSONANTS, _VOWELS = "bdfgklmnprstvzchjwxyq", "aeiou"
@@ -99,10 +101,11 @@ class Aliases:
             return text
         if part["word"]:
             alias = self._words.get(text.lower())
-            if alias is None or (treatment is not Treatment.NAME and _CAMEL.fullmatch(text)):
+            own = treatment is Treatment.NAME or part.string.endswith(("=", "-", '"'), 0, part.start())
+            if alias is None or (_CAMEL.fullmatch(text) and not own):
                 return text
             return "".join(new.upper() if old.isupper() else new for old, new in zip(text, alias, strict=False))
-        key = text.replace("-", ".")
+        key = text.replace("-", ".")  # a node may be named after its address
         if key not in self._others:
             self._others[key] = self._invent(text, str(part.lastgroup))
         return self._others[key].replace(".", "-") if "-" in text else self._others[key]
@@ -113,6 +116,8 @@ class Aliases:
             return f"10.{number >> 16 & 255}.{number >> 8 & 255}.{number & 255}"
         if kind == "v6":
             return str(IPv6Address("2001:db8::") + number)
+        if kind == "uid":
+            return str(UUID(int=self._random.getrandbits(128), version=4))
         if text.isdigit():
             return str(10**11 + number)
         return "a" + "".join(self._random.choices("0123456789abcdef", k=len(text) - 1))

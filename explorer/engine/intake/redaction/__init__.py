@@ -7,6 +7,7 @@ places that may hold a credential, `parsed` blanks one that is sound YAML or JSO
 import re
 from collections.abc import Mapping
 
+from explorer.engine.intake.layout import Layout
 from explorer.engine.intake.redaction import lines, parsed
 from explorer.engine.intake.redaction.credentials import BLANK, Blanks, hints
 from explorer.engine.intake.redaction.sections import SECRET_KIND, Section, sections
@@ -35,7 +36,7 @@ class _Pass:
         self.aliases: dict[str, str] = {}
 
     def text(self, text: str) -> str:
-        plain = text.replace("\xa0", " ")  # as pasted from a web page
+        plain = Layout(text).text.replace("\xa0", " ")  # with the same offsets, but no quoting marks in the margin
         pieces: list[str] = []
         position = 0
         for start, end, section in sections(plain, hints(plain)):

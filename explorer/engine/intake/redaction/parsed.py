@@ -14,7 +14,7 @@ Event = yaml.ScalarEvent | yaml.AliasEvent
 _DEEPEST = 20
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?|0x[\da-fA-F]+)")
-_JSON_ONLY = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\u2028\u2029\ufeff]")  # libyaml refuses these
+JSON_ONLY = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])|[\x7f-\x9f\u2028\u2029\ufeff]")  # libyaml refuses these
 
 
 def blank(
@@ -22,7 +22,7 @@ def blank(
 ) -> str | None:
     """None if it does not parse. `aliases` gains the anchors, elsewhere in the text, whose values must go too."""
     try:
-        values = sorted(_values(_JSON_ONLY.sub("0", body)), key=lambda each: _span(each[1]))
+        values = sorted(_values(JSON_ONLY.sub("0", body)), key=lambda each: _span(each[1]))
     except yaml.YAMLError:
         return None
     pieces: list[str] = []
