@@ -27,7 +27,8 @@ _WORDING = """
     error exceeded forbidden limited invalid value spec metadata image pull pulling pulled assigned started created
     killing stopping evicted low threshold quantity using request limit usage timeout deadline context connection
     refused dial connect delay period failure op rw ro set key optional unknown unset message reason phase state kind
-    init sandbox mount resize infeasible deferred allocatable running pending describe total over min max larger exists equal sha
+    init sandbox mount resize infeasible deferred allocatable running pending describe total over
+    min max larger exists equal sha
 """
 
 VOCABULARY = frozenset(f"{_SYNTAX} {_KINDS} {_RESOURCES} {_WELL_KNOWN} {_WORDING}".split())
