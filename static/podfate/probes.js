@@ -1,0 +1,51 @@
+// Draws the passes of a probe that the zoom brings into view. The page holds only spans, which may have millions.
+const MARK_WIDTH = 6;
+const drawn = new WeakMap();
+
+function words([, first, step, , took, run, threshold, text], index, stride) {
+  const count = run + index + 1;
+  return [
+    `${text}${took ? ` after ${took} ms` : ""}`,
+    `at ${((first + index * step) / 1000).toFixed(3)} s`,
+    threshold && (count <= threshold ? `${count} of ${threshold} toward the threshold` : `${count} in a row`),
+    stride > 1 && `1 pass in ${stride} is drawn: zoom in for all`,
+  ].filter(Boolean).join("<br>");
+}
+
+function marks(spans, since, until, grain) {
+  const found = { x: [], y: [], hovertext: [] };
+  for (const span of spans) {
+    const [row, first, step, passes] = span;
+    const stride = Math.ceil(grain / step);
+    const last = Math.min(Math.floor((until - first) / step), passes - 1);
+    for (let index = Math.max(Math.ceil((since - first) / step), 0); index <= last; index += stride) {
+      found.x.push((first + index * step) / 1000);
+      found.y.push(row);
+      found.hovertext.push(words(span, index, stride));
+    }
+  }
+  return found;
+}
+
+function fill(chart) {
+  const indexes = chart.data?.flatMap((trace, index) => (trace.meta?.spans ? [index] : []));
+  if (!indexes?.length) return;
+  const [since, until] = chart.layout.xaxis.range.map((seconds) => seconds * 1000);
+  const view = `${since} ${until} ${chart.clientWidth}`;
+  if (drawn.get(chart.data[indexes[0]]) === view) return;
+  drawn.set(chart.data[indexes[0]], view);
+  const grain = ((until - since) * MARK_WIDTH) / chart.clientWidth;
+  const found = indexes.map((index) => marks(chart.data[index].meta.spans, since, until, grain));
+  // A trace with no point would leave the legend.
+  const column = (name) => found.map((each) => (each[name].length ? each[name] : [null]));
+  Plotly.restyle(chart, { x: column("x"), y: column("y"), hovertext: column("hovertext") }, indexes);
+}
+
+document.addEventListener("podfate:drawn", ({ target }) => fill(target));
+document.querySelectorAll(".probed .chart").forEach(fill);
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest(".probe-zooms [data-range]");
+  const chart = button?.closest(".probed").querySelector(".chart");
+  if (chart?.layout) Plotly.relayout(chart, { "xaxis.range": button.dataset.range.split(",").map(Number) });
+});
