@@ -68,7 +68,7 @@ MACHINES = [
     ),
     Machine(
         "Readiness",
-        "It begins as failed and never pauses. While the container is not ready, each sync of the pod also triggers it.",
+        "It begins as failed and never pauses. Until the container is ready, each sync of the pod triggers it too.",
         [
             _WAITING,
             State("middle", "Not yet ready", _FAST, "warn", True),

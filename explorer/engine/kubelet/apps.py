@@ -66,3 +66,8 @@ class Apps:
         timeline = tuple(sorted(app.timeline, key=lambda moment: moment.after))
         ending = next(((int(each.after), each.exit) for each in timeline if each.exit is not None), None)
         return Behaviour(timeline, ending, int(app.shutdown))
+
+
+def behaviour_of(entries: list[App], pod: Pod, container: str, role: str) -> Behaviour:
+    """For a single look-up."""
+    return Apps(entries).behaviour(pod, container, role)
