@@ -45,11 +45,11 @@ def _controls(draft: Draft, run: Run, wanted: str, namespace: str, part: str) ->
         in_namespace = not namespace or f"/{namespace}/" in subject.id
         return subject.kind != "Workloads" or (in_namespace and part in subject.id.rpartition("/")[2])
 
-    shown = list(filter(listed, subjects))[:MOST_CHOICES]
-    shown += [chosen] * (chosen not in shown)
+    siblings = [subject for subject in subjects if subject.kind == chosen.kind and listed(subject)][:MOST_CHOICES]
     offered = [control for control in chosen.controls() if control.id != cluster.CONTROL_PLANE_VERSION]
-    context = {
-        "kinds": [(kind, list(each)) for kind, each in groupby(shown, lambda subject: subject.kind)],
+    context: dict[str, Any] = {
+        "kinds": {subject.kind: subject.id for subject in reversed(subjects)}.items(),
+        "siblings": siblings + [chosen] * (chosen not in siblings),
         "chosen": chosen,
         "groups": [(group, list(each)) for group, each in groupby(offered, lambda control: control.group)],
         "version": cluster.VERSION,

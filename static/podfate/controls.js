@@ -10,18 +10,23 @@ let latest;
 let holding = false; // a slider is being moved, and must not be replaced
 let stale = false;
 
+function inUse() {
+  const field = panel.querySelector("input:not([type]):focus");
+  return holding || (field && field.value !== (field.dataset.sent ?? field.defaultValue));
+}
+
 async function load() {
   stale = true;
-  if (!pane.open || !panel.open || holding) return;
+  if (!pane.open || !panel.open || inUse()) return;
   const mine = (latest = {});
   const query = new URLSearchParams(location.search);
   query.set("of", subject);
   const response = await fetchFragment(`${workbench.dataset.page}/controls?${query}`).catch(() => null);
   const fresh = response?.ok && parse(await response.text());
-  if (!fresh || latest !== mine || holding) return;
+  if (!fresh || latest !== mine || inUse()) return;
   stale = false;
   for (const box of panel.querySelectorAll("[data-instead]:checked")) fresh.querySelector(`#${box.id}`)?.click();
-  subject = fresh.querySelector("#subject")?.value ?? subject;
+  subject = fresh.dataset.subject ?? subject;
   replace(panel.querySelector(".controls-body"), fresh);
 }
 
@@ -56,11 +61,11 @@ panel.addEventListener("input", ({ target }) => {
 
 panel.addEventListener("change", ({ target }) => {
   const control = target.closest("[data-control]");
-  if (target.id === "subject") {
+  if (target.name === "subject") {
     subject = target.value;
     load();
   } else if (target.type === "range" && !byPointer) settle(control);
-  else if (target.type !== "checkbox" && target.isConnected && target.value !== target.dataset.sent) {
+  else if (target.type !== "checkbox" && target.isConnected) {
     holding = false;
     commit(control);
   }

@@ -14,7 +14,6 @@ function twin(root, element, attribute) {
 
 export function replace(old, fresh) {
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
-  const typing = focused?.matches("input:not([type]), input[type=search]") && focused.value !== focused.dataset.sent;
   const scrolls = [...old.querySelectorAll("[data-scroll]")].map((each) => [each, each.scrollLeft, each.scrollTop]);
   for (const fold of old.querySelectorAll("details[data-keep]")) twin(fresh, fold, "data-keep")?.toggleAttribute("open", fold.open);
   const charts = [...old.querySelectorAll(".chart")];
@@ -28,18 +27,18 @@ export function replace(old, fresh) {
     document.head.appendChild(Object.assign(document.createElement("script"), { src, type })).remove();
   }
   for (const [each, left, top] of scrolls) twin(fresh, each, "data-scroll")?.scrollTo(left, top);
-  if (focused) refocus(fresh, focused, typing);
+  if (focused) refocus(fresh, focused);
   htmx.process(fresh);
   htmx.trigger(fresh, "htmx:load", { elt: fresh });
 }
 
-function refocus(fresh, focused, typing) {
+function refocus(fresh, focused) {
   const attribute = ["id", "href", "name"].find((name) => focused.getAttribute(name));
   const heir = attribute && twin(fresh, focused, attribute);
   if (!heir) fresh.tabIndex = -1;
   (heir || fresh).focus({ preventScroll: true });
-  if (!heir || !typing) return;
-  heir.value = focused.value;
+  if (!heir || !["text", "search"].includes(heir.type)) return;
+  if (heir.type === "search") heir.value = focused.value; // the reader may have typed on
   heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
 }
 

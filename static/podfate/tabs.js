@@ -4,6 +4,7 @@ import { debounced, fetchFragment, isTyping, parse, replace } from "./fragments.
 const latest = new WeakMap();
 const workbench = document.querySelector(".workbench");
 let scrubbing = null;
+let showing;
 let turn = Promise.resolve();
 
 function here(tabs) {
@@ -16,7 +17,11 @@ function changed(tabs, changes) {
   return url;
 }
 
-async function show(tabs, url) {
+function show(tabs, url) {
+  return (showing = load(tabs, url));
+}
+
+async function load(tabs, url) {
   url.search = new URLSearchParams([...url.searchParams].filter(([, value]) => value));
   latest.set(tabs, url);
   tabs.dataset.here = url.pathname + url.search;
@@ -27,9 +32,9 @@ async function show(tabs, url) {
   if (latest.get(tabs) !== url || !tabs.isConnected) return;
   if (!fresh) return location.assign(url);
   // The slider must outlive a drag, so meanwhile only what stands around it is replaced.
-  const parts = scrubbing === tabs ? [".tab-panel", ".cursor-event"] : null;
-  if (parts) parts.forEach((part) => replace(tabs.querySelector(part), fresh.querySelector(part)));
-  else replace(tabs, fresh);
+  if (scrubbing !== tabs) return replace(tabs, fresh);
+  for (const part of [".tab-panel", ".cursor-event"]) replace(tabs.querySelector(part), fresh.querySelector(part));
+  tabs.ariaBusy = null;
 }
 
 // A plain link or GET form to the scenario's own page swaps the tabs alone.
@@ -61,7 +66,7 @@ function instant(slider) {
   return { t: slider.valueAsNumber < Number(slider.max) ? slider.value : "" };
 }
 
-const filter = debounced((result) => result.querySelector(".filters")?.requestSubmit(), 250);
+const filter = debounced((result) => result?.querySelector(".filters")?.requestSubmit(), 250);
 const scrub = debounced((tabs, slider) => show(tabs, changed(tabs, instant(slider))), 60);
 
 document.addEventListener("input", ({ target }) => {
@@ -92,8 +97,9 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (event.repeat && document.querySelector(".tabs[aria-busy]")) return;
   const root = event.target.closest(".result") ?? document;
-  // Each press waits for the one before it, whose answer holds the next link.
-  turn = turn.then(() => {
+  // Each press waits for the view on its way, which holds the next link.
+  turn = turn.then(async () => {
+    await showing;
     const link = root.querySelector(`#${way}-event[href]`);
     return link && show(link.closest(".tabs"), new URL(link.href));
   });
