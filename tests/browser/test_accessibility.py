@@ -37,7 +37,7 @@ def test_axe_finds_no_serious_fault_in_any_tab_or_panel(site, page):
     assert found + faults(page) == []
 
 
-@pytest.mark.parametrize("path", ["/explain", "/explain/OutOfcpu", "/embed/{id}", "/s/{id}", "/s/0"])
+@pytest.mark.parametrize("path", ["/explain/", "/explain/OutOfcpu", "/embed/{id}", "/s/{id}", "/s/0"])
 def test_axe_finds_no_serious_fault_on_the_other_pages(site, page, path):
     made = page.request.post(f"{site}/api/v1/scenarios", data=text(node(cpu="1"), workload(cpu="2"))).json()
     page.goto(site + path.format(id=made["id"]))

@@ -129,12 +129,16 @@ STEP_KINDS = {
 
 
 def with_step(draft: Draft, kind: str, at: int, target: str, fields: Fields | None = None) -> Files:
-    """`at` is in milliseconds. A run with a set duration is lengthened if it would end before the step."""
     if kind not in STEP_KINDS:
         raise ValueError(f"There is no step {kind!r}; choose one of {', '.join(STEP_KINDS)}.")
     steps = STEP_KINDS[kind].steps(draft, target, fields or {}) if target else []
     if not steps:
         raise ValueError(f"The input has no such {STEP_KINDS[kind].noun.lower()}.")
+    return with_steps_at(draft, at, steps)
+
+
+def with_steps_at(draft: Draft, at: int, steps: list[Json]) -> Files:
+    """`at` is in milliseconds. A run with a set duration is lengthened if it would end before then."""
     if draft.scenario.duration is not None and draft.scenario.duration <= at:
         draft = draft.after(draft.with_setting(("duration",), times.duration(at + times.MINUTE)))
     return draft.with_items("steps", [{"at": times.duration(at)} | step for step in steps])

@@ -79,7 +79,9 @@ def test_app_behaviour_is_written_for_this_container_alone():
     given = text(node(), workload(), workload(name="api"), scenario(apps=[{"pods": "*", "shutdown": "3s"}]))
     files = moved(given, (f"{APP}/app/exitAfter", "5s"), ("cluster/duration", "30s"))
     assert [app.shutdown for app in Draft(files).scenario.apps] == [3000, 3000]
-    restarts = {p["metadata"]["name"][:3]: p["status"]["containerStatuses"][0]["restartCount"] for p in run(files)["pods"]}
+    restarts = {
+        p["metadata"]["name"][:3]: p["status"]["containerStatuses"][0]["restartCount"] for p in run(files)["pods"]
+    }
     assert restarts["web"] > restarts["api"] == 0
 
 
