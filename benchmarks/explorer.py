@@ -63,9 +63,8 @@ def large_tabs(site: Site, page: Page) -> None:
         page.wait_for_selector(f"#tabs:not(:has(.chart:empty)) #{tab}[aria-current]", timeout=120_000)
         seconds, slug = time.perf_counter() - started, tab.removeprefix("tab-")
         sent = site.http.get(f"/s/{scenario_id}/tab?tab={slug}").content
-        print(
-            f"  {slug:12} {seconds:5.2f} s {len(sent) / 1e3:6.0f} kB ({len(gzip.compress(sent)) / 1e3:.0f} kB compressed)"
-        )
+        plain, compressed = len(sent) // 1000, len(gzip.compress(sent)) // 1000
+        print(f"  {slug:12} {seconds:5.2f} s {plain:5} kB ({compressed} kB compressed)")
 
 
 def main() -> None:
