@@ -1,0 +1,92 @@
+import pytest
+
+from tests.build import findings, node, phases, run, scenario, workload
+
+NODES = node("a"), node("b")
+
+
+def update(target, cpu="100m", at="10s"):
+    container = {"name": "app", "image": "app:2", "resources": {"requests": {"cpu": cpu}}}
+    return {"at": at, "patch": target, "with": {"spec": {"template": {"spec": {"containers": [container]}}}}}
+
+
+def images(result):
+    return [
+        each["spec"]["containers"][0]["image"] for each in sorted(result["pods"], key=lambda p: p["metadata"]["name"])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        ("Deployment", {"replicas": 2}),
+        ("Deployment", {"replicas": 2, "strategy": {"type": "Recreate"}}),
+        ("StatefulSet", {"replicas": 2, "minReadySeconds": 5}),
+        ("DaemonSet", {}),
+        ("DaemonSet", {"updateStrategy": {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}}),
+    ],
+)
+def test_a_healthy_rollout_completes_and_the_run_settles(kind, spec):
+    result = run(*NODES, workload(kind, **spec), scenario(steps=[update(f"{kind.lower()}/web")]))
+    assert (images(result), result["findings"]) == (["app:2", "app:2"], [])
+    assert result["duration"] < 40
+
+
+def test_a_stuck_deployment_exceeds_its_deadline():
+    given = *NODES, workload(replicas=3), scenario(steps=[update("deployment/web", cpu="9")])
+    assert findings(run(*given, until=60), "RolloutStuck")[0]["facts"]["old"] == 3
+    assert [round(each["at"]) for each in findings(run(*given), "ProgressDeadlineExceeded")] == [610]
+
+
+def test_a_partition_keeps_the_lower_ordinals():
+    given = workload("StatefulSet", replicas=3, updateStrategy={"rollingUpdate": {"partition": 2}})
+    steps = [update("statefulset/web"), {"at": "20s", "delete": "pod/web-0"}]
+    assert images(run(*NODES, given, scenario(steps=steps))) == ["app:1", "app:1", "app:2"]
+
+
+def test_claim_templates_are_provisioned():
+    storage = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "ssd"}}
+    storage |= {"provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer"}
+    spec = {"storageClassName": "ssd", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    given = workload("StatefulSet", replicas=2, volumeClaimTemplates=[{"metadata": {"name": "data"}, "spec": spec}])
+    assert phases(run(*NODES, storage, given)) == ["Running", "Running"]
+    assert phases(run(*NODES, given)) == ["Pending"]
+
+
+def test_an_indexed_job_runs_each_index_once():
+    result = run(*NODES, workload("Job", completions=3, parallelism=2, completionMode="Indexed"))
+    assert sorted(each["metadata"]["name"][:5] for each in result["pods"]) == ["web-0", "web-1", "web-2"]
+
+
+def test_a_failure_policy_fails_a_job_at_once():
+    policy = {"rules": [{"action": "FailJob", "onExitCodes": {"operator": "In", "values": [3]}}]}
+    apps = [{"timeline": [{"after": "1s", "exit": 3}]}]
+    result = run(*NODES, workload("Job", podFailurePolicy=policy), scenario(apps=apps))
+    assert (phases(result), len(findings(result, "PodFailurePolicy"))) == (["Failed"], 1)
+
+
+def test_a_pod_that_a_failed_job_deleted_does_not_heal():
+    result = run(*NODES, workload("Job", cpu="9", activeDeadlineSeconds=5))
+    assert [(each["code"], each["resolvedAt"]) for each in result["findings"]] == [
+        ("FailedScheduling", None),
+        ("DeadlineExceeded", None),
+    ]
+
+
+def test_a_pending_pod_that_is_scaled_away_needs_no_replacement():
+    steps = [{"at": "10s", "scale": "deployment/web", "replicas": 2}]
+    (finding,) = run(*NODES, workload(replicas=3, cpu="3"), scenario(steps=steps))["findings"]
+    assert round(finding["resolvedAt"]) == 10
+
+
+def test_a_cron_job_runs_once():
+    spec = {"schedule": "0 3 * * *", "jobTemplate": {"spec": workload("Job")["spec"]}}
+    cron_job = {"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "web"}, "spec": spec}
+    assert phases(run(*NODES, cron_job)) == ["Succeeded"]
+
+
+def test_a_refused_create_is_retried_when_its_priority_class_arrives():
+    high = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 1}
+    given = *NODES, workload(pod_spec={"priorityClassName": "high"}), scenario(steps=[{"at": "30s", "create": high}])
+    assert phases(run(*given, until=40)) == []
+    assert phases(run(*given, until=43)) == ["Running"]
