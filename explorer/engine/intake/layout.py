@@ -32,6 +32,8 @@ _KEY = re.compile(r"^(?:[\s-]*[\w./\"'-]+:(?:\s|$)|\s*[{&])", re.MULTILINE)
 _NO_BREAK = re.compile(r"[\xa0\u202f](?:(?<=[\n:-].)|(?<=[\n ] .))")
 _HEAD = 2**16  # how far into a file its manner is looked for
 
+Form = Literal["json", "other", "notes"]
+
 
 class Piece(NamedTuple):
     """It starts at the start of a line, unless it is a JSON value that follows another."""
@@ -39,7 +41,7 @@ class Piece(NamedTuple):
     line: int
     start: int
     end: int
-    form: Literal["json", "other", "notes"]
+    form: Form
 
 
 class Layout:
@@ -79,7 +81,7 @@ class Layout:
             for first, last, form in [(start, end, "notes")] if notes else self._parts(start, end):
                 if _CONTENT.search(self.text, first, last):
                     line, position = line + self.text.count("\n", position, first), first
-                    pieces.append(Piece(line, first, last, form))  # type: ignore[arg-type]
+                    pieces.append(Piece(line, first, last, form))
         return pieces
 
     def _respaced(self, text: str) -> str:
@@ -129,8 +131,11 @@ class Layout:
             return False
         return kind != "fence" or bool(_KEY.match(self.text, content.start()) or _JSON.match(self.text, start, at))
 
-    def _parts(self, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    def _parts(self, start: int, end: int) -> Iterator[tuple[int, int, Form]]:
         text = self.text
+        if text.startswith("---\napiVersion:", start):  # a stream may hold 200,000 of these
+            yield start, end, "other"
+            return
         if opening := _JSON.match(text, start, end):
             after = opening.end()
             for first, after in json_text.values(text, opening.end(), end):
