@@ -15,17 +15,7 @@ from explorer.engine.intake.yaml_text import Unreadable
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.origin import Origin
 
-_SEPARATOR = re.compile(r"^---(?=\s|$)", re.MULTILINE)
 _BROKEN_JSON = re.compile(r'\s*\{\s*"')
-
-
-def split_documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each document's first line and its text."""
-    starts = [0, *(found.start() for found in _SEPARATOR.finditer(text, 1))]
-    line = 1
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        yield line, text[start:end]
-        line += text.count("\n", start, end)
 
 
 class LimitError(InputError):

@@ -90,8 +90,7 @@ class Sources:
                 if item := self._node(origin.file, piece.start + start, piece.start + end):
                     return Composed(piece.start + start, item if piece.form == "json" else item.value[0], tuple(path))
         node = self._node(origin.file, piece.start, piece.end)
-        is_object = isinstance(node, yaml.SequenceNode) or (node and _entry(node, "kind"))
-        return Composed(piece.start, node, origin.path) if node and is_object else None
+        return Composed(piece.start, node, origin.path) if node and not _entry(node, "Name") else None
 
     def lines(self, origin: Origin) -> tuple[int, int]:
         """The first and last line of a value, or of its nearest ancestor that was written."""

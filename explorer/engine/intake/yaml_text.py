@@ -107,7 +107,8 @@ class Reader:
                 if type(event) is yaml.DocumentStartEvent
             ]
         except yaml.MarkedYAMLError as error:
-            raise _explained(error, text) from None
+            deep = "maximum nesting depth" in str(error.problem)  # the scanner reads ahead of our own count
+            raise too_deep(_offset(error, text), self._limits) if deep else _explained(error, text) from None
         except yaml.reader.ReaderError as error:
             offset = len(text.encode()[: error.position].decode(errors="ignore"))
             raise Unreadable(offset, f"this is not valid YAML: {error.reason}") from None
@@ -186,11 +187,15 @@ def _scalar_of(event: Any) -> Any:
         raise Unreadable(event.start_mark.index, f"{event.value[:40]} has no value in JSON; put it in quotes") from None
 
 
-def _explained(error: Any, text: str) -> Unreadable:
-    offset = error.problem_mark.index
+def _offset(error: Any, text: str) -> int:
+    offset: int = error.problem_mark.index
     if error.context_mark and (offset >= len(text.rstrip()) or "simple key" in error.context):
         offset = error.context_mark.index  # where the thing that never ends began
-    offset = min(offset, max(len(text.rstrip()) - 1, 0))
+    return min(offset, max(len(text.rstrip()) - 1, 0))
+
+
+def _explained(error: Any, text: str) -> Unreadable:
+    offset = _offset(error, text)
     line = text[text.rfind("\n", 0, offset) + 1 : offset + 1]
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Unreadable(offset, "this is not valid YAML: the line is indented with a tab; use spaces")
