@@ -25,6 +25,8 @@ _MENTION = re.compile(r"""(?i:kind|apiVersion)["']?\s*:|^ *(?:metadata|spec):|(?
 _DECLARATION = re.compile(r"""^( *)(?:apiVersion|kind): """, re.MULTILINE)
 _SERVER_VERSION = re.compile(r'^ *Server Version: (?:version\.Info\{.*?GitVersion:")?(v\d[^\s"]*)', re.MULTILINE)
 _CLIENT_VERSION = re.compile(r"^ *Client Version: ", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_JSON_OBJECT = re.compile(r'\s*\{\s*"(?:apiVersion|kind)": *"(?!Status")')
 _HELM_HEADER = re.compile(r"^ *LAST DEPLOYED: ", re.MULTILINE)
 _LONGEST_PASTE = 2**21  # only the end of a longer log is searched for failures
 
@@ -67,6 +69,9 @@ class Files:
             raise doubts[0]
         if unread and whole and not reported:
             raise InputError(file, unread[0].line, f"this text is not recognised; {WHAT_TO_PASTE}")
+        for doubt in doubts[:1]:
+            message = f"This text is read only for the failures that it reports, as {doubt.cause}."
+            self._found.records.append(Notice(0, message, origin=Origin(file, doubt.line or 1), level="warning"))
         self._found.records += reported
         self._found.reported |= bool(reported)
         if not whole:
@@ -84,7 +89,7 @@ class Files:
         try:
             value = self._manifests.parse(file, piece)
         except InputError as error:
-            if at_margin or isinstance(error, LimitError):
+            if at_margin or isinstance(error, LimitError) or _JSON_OBJECT.match(text, *span):
                 raise
             if declared or _opens_an_object(layout.of(piece)):
                 doubts.append(error)
@@ -127,6 +132,7 @@ class Files:
     def _read_output(self, file: str, piece: Piece, text: str) -> bool:
         """What kubectl prints for people."""
         origin, found = Origin(file, piece.line), self._found
+        text = _COLOUR.sub("", text).replace("\xa0", " ")
         described = found.described.read(text, origin)
         for kind, count in described.items():
             self._count(kind, count, origin)

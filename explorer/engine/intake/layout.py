@@ -27,6 +27,7 @@ _CUT = (
 _NOISE = {"fence": "code fences", "prompt": "shell prompts", "warning": "warnings", "helm": "Helm's headings"}
 _CONTENT = re.compile(r"^( *+)(?!#|---\s|%YAML|\s*$)", re.MULTILINE)
 _JSON = re.compile(r"""(?:\s++|#.*|---(?=\s))*+(?=\{\s*["}]|\[\s*\{\s*")""")
+_JSON_BELOW = re.compile(r'\n(?=\{\s*"(?:apiVersion|kind|clientVersion)")')
 _OBJECT = re.compile(r"^([>\t ]*)(?:apiVersion|kind|Name):", re.MULTILINE)
 _KEY = re.compile(r"^(?:[\s-]*[\w./\"'-]+:(?:\s|$)|\s*[{&])", re.MULTILINE)
 _NO_BREAK = re.compile(r"[\xa0\u202f](?:(?<=[\n:-].)|(?<=[\n ] .))")
@@ -78,7 +79,8 @@ class Layout:
     def pieces(self) -> list[Piece]:
         pieces, line, position = [], 1, 0
         for start, end, notes in self._regions():
-            for first, last, form in [(start, end, "notes")] if notes else self._parts(start, end):
+            whole: list[tuple[int, int, Form]] = [(start, end, "notes")]
+            for first, last, form in whole if notes else self._parts(start, end):
                 if _CONTENT.search(self.text, first, last):
                     line, position = line + self.text.count("\n", position, first), first
                     pieces.append(Piece(line, first, last, form))
@@ -136,13 +138,16 @@ class Layout:
         if text.startswith("---\napiVersion:", start):  # a stream may hold 200,000 of these
             yield start, end, "other"
             return
-        if opening := _JSON.match(text, start, end):
-            after = opening.end()
-            for first, after in json_text.values(text, opening.end(), end):
-                line_start = text.rfind("\n", 0, first) + 1
-                yield (first if text[line_start:first].strip() else line_start), after, "json"
-            yield (start if after == opening.end() else _next_line(text, after, end)), end, "other"
-            return
+        while opening := _JSON.match(text, start, end) or _JSON_BELOW.search(text, start, end):
+            spans = [*json_text.values(text, opening.end(), end)]
+            if not spans:
+                break
+            yield start, opening.start(), "other"
+            for first, last in spans:
+                line_start = text.rfind("\n", max(first - 200, 0), first) + 1
+                at_margin = (line_start or first < 200) and not text[line_start:first].strip()
+                yield (line_start if at_margin else first), last, "json"
+            start = _next_line(text, spans[-1][1], end)
         # A sentence or a table above a manifest.
         first_key = _KEY.search(text, start, end)
         if first_key and (content := _CONTENT.search(text, start, first_key.start())):

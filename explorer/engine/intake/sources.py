@@ -21,6 +21,7 @@ Text = str | bytes | Mapping[str, str | bytes]
 
 UNNAMED = "input"
 _GZIP = b"\x1f\x8b"
+_BARE_RETURN = re.compile(r"\r(?!\n)")
 _LARGE = 2**16
 _LARGEST_COMPOSED = 8 * MEBIBYTE  # nodes take fifty times the room of their text
 _HALF = re.compile(r"\\u[dD][89a-fA-F]")
@@ -32,14 +33,15 @@ def decode(name: str, content: str | bytes, most: int = DEFAULT_LIMITS.input_byt
         if isinstance(content, str):
             if not content.isascii():
                 content.encode()  # half a surrogate pair could be neither parsed nor stored
-            return content.removeprefix("\ufeff")
-        if content.startswith(_GZIP):
-            content = _unpack(name, content, most)
-        return content.decode(json.detect_encoding(content))
+            text = content.removeprefix("\ufeff")
+        else:
+            content = _unpack(name, content, most) if content.startswith(_GZIP) else content
+            text = content.decode(json.detect_encoding(content))
     except (UnicodeDecodeError, UnicodeEncodeError) as error:
         before = error.object[: error.start]
         line = 1 + (before.count("\n") if isinstance(before, str) else before.count(b"\n"))
         raise InputError(name, line, "this is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    return _BARE_RETURN.sub("\n", text)  # YAML takes one for the end of a line
 
 
 def _unpack(name: str, content: bytes, most: int) -> bytes:

@@ -74,10 +74,11 @@ def test_its_events_are_observed_findings():
         POD.replace("\n", "\r\n").encode("utf-16"),
         indent(POD, "    "),
         indent(POD, "> "),
+        POD.replace("Running", "\x1b[32mRunning\x1b[0m"),
         POD.replace(" ", "\xa0"),
         f"```console\n$ kubectl describe pod cart\n{POD}```",
     ],
-    ids=["powershell", "indented", "quoted", "no-break spaces", "fenced"],
+    ids=["powershell", "indented", "quoted", "coloured", "no-break spaces", "fenced"],
 )
 def test_it_reads_the_same_however_it_was_saved(saved):
     assert objects(saved, "Pod") == objects(POD, "Pod")
