@@ -40,7 +40,7 @@ def read(
     records = found.records
     documents = _documents(sources, found, scenario.namespace)
     documents = [
-        replace(each, data=release.with_kubelet_version(each.data, scenario)) if each.ref.kind == "Node" else each
+        replace(each, data=release.with_kubelet_version(each.data, scenario)) if each.ref.kind == "Node" and not each.custom else each
         for each in documents
     ]
     size.check(sources, documents, scenario, origin, limits)
@@ -49,7 +49,7 @@ def read(
     nodes = [each for each in documents if each.ref.kind == "Node" and not each.custom]
     version = release.choose(scenario, origin, found.server_version, nodes, default_version, records)
     epoch = snapshots.epoch(data for data, _ in (*found.objects, *found.described.objects))
-    return Input([each for each in documents if not each.custom], scenario, origin, version, epoch, records)
+    return Input(documents, scenario, origin, version, epoch, records)
 
 
 def document(data: Json, origin: Origin | None, place: int, namespace: str) -> Document:

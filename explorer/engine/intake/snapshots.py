@@ -10,7 +10,7 @@ from explorer.engine.core.journal import Record
 from explorer.engine.core.records.run import Notice
 from explorer.engine.intake.repair import repaired
 from explorer.engine.kube import times
-from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Ref
+from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Ref, dig, template_path
 from explorer.engine.kube.origin import field_path
 
 _MOST_WARNINGS = 20
@@ -30,6 +30,8 @@ def settle(documents: Iterable[Document], records: list[Record]) -> dict[Ref, Do
     warnings: list[Notice] = []
     for each in documents:
         data, faults = repaired(each.ref.kind, each.data)
+        if (path := template_path(each.ref.kind)) is not None and not dig(data, *path, "spec", "containers"):
+            data = repaired(each.ref.kind, _with_container(data, (*path, "spec")))[0]
         ref = each.ref if each.ref.name else replace(each.ref, name=f"unnamed-{each.place}")
         metadata = data.get("metadata", {})
         taken = "uid" in metadata and holders.setdefault(metadata["uid"], ref) != ref
@@ -51,6 +53,13 @@ def settle(documents: Iterable[Document], records: list[Record]) -> dict[Ref, Do
     if more := len(warnings[_MOST_WARNINGS:]):
         records.append(Notice(0, f"The dump has {more:,} more such faults.", level="warning"))
     return settled
+
+
+def _with_container(data: Json, path: tuple[str, ...]) -> Json:
+    """A dump may be trimmed, and a pod with no container would end at once, and be made again without end."""
+    if not path:
+        return data | {"containers": [{"name": "unknown", "image": "unknown"}]}
+    return data | {path[0]: _with_container(data.get(path[0], {}), path[1:])}
 
 
 def namesakes(manifests: Iterable[Document], dumped: dict[Ref, Document]) -> Iterator[Notice]:

@@ -51,7 +51,7 @@ def apps(rows: list[Usage], documents: list[Document], records: list[Record]) ->
     """
     pods, workloads = defaultdict(list), defaultdict(list)
     for each in documents:
-        if each.ref.kind == "Pod" or each.ref.kind in WORKLOAD_KINDS:
+        if each.ref.kind in ("Pod", *WORKLOAD_KINDS) and not each.custom:
             (pods if each.ref.kind == "Pod" else workloads)[each.ref.name].append(each)
     own: list[App] = []
     shared: dict[tuple[str, str], App] = {}
@@ -116,7 +116,7 @@ def _container(row: Usage, source: Document) -> str | None:
 
 
 def _is_well(pod: Json) -> bool:
-    return all(dig(each, "ready") for each in _listed(pod.get("status"), "containerStatuses"))
+    return all(dig(each, "ready") and not dig(each, "lastState") for each in _listed(pod.get("status"), "containerStatuses"))
 
 
 def _listed(value: object, key: str) -> list[object]:

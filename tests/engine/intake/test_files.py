@@ -123,7 +123,7 @@ POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n"
         (f"{POD}  labels: {{{{ toYaml .Values.labels }}}}\n", 5, "template that was not rendered"),
         (f"{{{{- if .Values.on }}}}\n{POD}{{{{- end }}}}\n", 1, "template that was not rendered"),
         (f'{POD}  namespace: "{{{{ .Release.Namespace }}}}"\n', 5, "template that was not rendered"),
-        (f"{POD}---\nspec:\n  containers: []\n", 5, "it needs `apiVersion`, `kind`"),
+        (f"{POD}---\nspec:\n  containers: []\n", 6, "it needs `apiVersion`, `kind`"),
         (POD.replace("kind", "Kind"), 2, "did you mean `kind`"),
         (f"{POD}  labels: *common\n", 5, "needs its anchor"),
         ('{\n"kind": "Pod"\n"apiVersion": "v1"}', 3, "not valid JSON"),
