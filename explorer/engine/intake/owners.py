@@ -94,7 +94,8 @@ def _owner(ref: Ref, pods: list[Document]) -> Document:
     else:
         spec["parallelism" if ref.kind == "Job" else "replicas"] = count
     if ref.kind == "StatefulSet":
-        pod_spec, spec["volumeClaimTemplates"] = _without_own_claims(pod_spec, newest.ref.name)
+        ordinals = (pod.ref.name.rpartition("-")[2] for pod in pods)
+        spec["replicas"] = 1 + max((int(each) for each in ordinals if each.isdecimal() and len(each) < 6), default=0)
     if ref.kind == "ReplicaSet" and ref.name.endswith(suffix := f"-{labels.get(_HASH)}"):
         deployment = {"apiVersion": "apps/v1", "kind": "Deployment", "name": ref.name.removesuffix(suffix)}
         metadata["ownerReferences"] = [deployment | {"controller": True}]
@@ -113,13 +114,6 @@ def _unpinned(spec: Json) -> Json:
         return spec
     rest = {key: value for key, value in spec["affinity"]["nodeAffinity"].items() if key != _REQUIRED}
     return spec | {"affinity": spec["affinity"] | {"nodeAffinity": rest}}
-
-
-def _without_own_claims(spec: Json, pod: str) -> tuple[Json, list[Json]]:
-    volumes = spec.get("volumes", [])
-    own = [each for each in volumes if dig(each, "persistentVolumeClaim", "claimName") == f"{each['name']}-{pod}"]
-    shared = {"volumes": [each for each in volumes if each not in own]} if own else {}
-    return spec | shared, [{"metadata": {"name": each["name"]}, "spec": {}} for each in own]
 
 
 def _join_deployment(

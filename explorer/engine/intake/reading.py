@@ -40,7 +40,9 @@ def read(
     records = found.records
     documents = _documents(sources, found, scenario.namespace)
     documents = [
-        replace(each, data=release.with_kubelet_version(each.data, scenario)) if each.ref.kind == "Node" and not each.custom else each
+        replace(each, data=release.with_kubelet_version(each.data, scenario))
+        if each.ref.kind == "Node" and not each.custom
+        else each
         for each in documents
     ]
     size.check(sources, documents, scenario, origin, limits)

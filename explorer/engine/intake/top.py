@@ -116,7 +116,9 @@ def _container(row: Usage, source: Document) -> str | None:
 
 
 def _is_well(pod: Json) -> bool:
-    return all(dig(each, "ready") and not dig(each, "lastState") for each in _listed(pod.get("status"), "containerStatuses"))
+    return all(
+        dig(each, "ready") and not dig(each, "lastState") for each in _listed(pod.get("status"), "containerStatuses")
+    )
 
 
 def _listed(value: object, key: str) -> list[object]:

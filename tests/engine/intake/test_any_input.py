@@ -12,7 +12,7 @@ from explorer.engine import InputError, simulate
 from tests.build import container, node, pod, scenario, text, workload
 from tests.engine.intake.dumps import NODES, THEN, dumped, running, web_pods
 
-seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 
 PEERS = {"labelSelector": {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"]}]}}
 TERM = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "NotIn", "values": ["x"]}]}

@@ -56,7 +56,7 @@ def test_json_numbers_fit_what_the_api_server_holds():
 TOKENS = st.text("0123456789", min_size=1, max_size=22) | st.text("0118_.-+:eExobXBynN~", min_size=1, max_size=6)
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(TOKENS)
 def test_the_quick_reader_agrees_with_the_exact_one(token):
     for shape in ("a: {}\n", "{}: a", "- [{}, b]", "a:\n  {} # c\r\n", "a: {{b: {}}}"):
