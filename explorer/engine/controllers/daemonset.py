@@ -119,14 +119,11 @@ class DaemonSetController:
         surge, unavailable = _margins(daemon_set, 1)
         for extra in [] if surge else live[1:]:
             self._control.delete(daemon_set, extra, retired=True)
-        old = new = None
+        oldest: dict[bool, Pod] = {}  # by whether it is up to date
         for pod in live if surge else live[:1]:
-            if not self._rollouts.up_to_date(daemon_set, pod):
-                twin, old = old and pod, old or pod
-            else:
-                twin, new = new and pod, new or pod
-            if twin:
-                self._control.delete(daemon_set, twin, retired=True)
+            if oldest.setdefault(self._rollouts.up_to_date(daemon_set, pod), pod) is not pod:
+                self._control.delete(daemon_set, pod, retired=True)
+        old, new = oldest.get(False), oldest.get(True)
         if new:
             survey.updated[name] = None
             if self._available(daemon_set, survey, name, new):
