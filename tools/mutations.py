@@ -39,7 +39,7 @@ _RESOURCE_LISTS = {"requests", "limits", "hard", "capacity", "allocatable", "pod
 _RESOURCE_LISTS |= {"defaultRequest", "maxLimitRequestRatio"}
 _SIZES = {"replicas", "parallelism", "completions"}  # podfate has limits of its own on these
 # The API server prints a struct, list or map in Go's own terms, which we do not copy.
-_GO_VALUE = re.compile(r'^(\w+ value): (?:[\[{]|null|"null"|[a-z0-9]+[.\[]).*(?:[}\])]|null"?)(?=: |$)', re.DOTALL)
+_GO_VALUE = re.compile(r'^(\w+ value): (?:"?null"?|(?:[\[{(]|[a-z0-9]+[.\[]).*[}\])])(?=: |$)', re.DOTALL)
 
 
 def paths(value: Any, path: Steps = ()) -> Iterator[Steps]:
@@ -78,7 +78,9 @@ def _change(holder: Any, path: Steps, draw: random.Random) -> str:
     elif isinstance(value, int):
         choices = _NUMBERS[:-2] if key in _SIZES else _NUMBERS
     else:
-        choices = (*_WORDS, *_MORE_WORDS, "", "a b") if value[0].isupper() or key == "name" and path[-2] == "os" else _TEXTS
+        choices = (
+            (*_WORDS, *_MORE_WORDS, "", "a b") if value[0].isupper() or (key == "name" and path[-2] == "os") else _TEXTS
+        )
     holder[key] = draw.choice([choice for choice in choices if choice != value] or [None])
     return f"set to {holder[key]!r}"
 
@@ -134,7 +136,9 @@ def main() -> int:
                 print(f"{seed['metadata']['name']}: {'.'.join(map(str, path))} {how}")
                 for name, one, other in (("real", theirs, mine), ("ours", mine, theirs)):
                     print(f"  {name}: {_beyond(one, other)}")
-    print(f"{options.count - differing} of {options.count} agree, over {len(fields)} fields; real answers: {dict(codes)}")
+    print(
+        f"{options.count - differing} of {options.count} agree, over {len(fields)} fields; real answers: {dict(codes)}"
+    )
     return int(differing > 0)
 
 
@@ -143,7 +147,11 @@ def _beyond(one: Any, other: Any) -> Any:
     if isinstance(one, dict) and isinstance(other, dict):
         return {key: _beyond(value, other.get(key)) for key, value in one.items() if value != other.get(key)}
     if isinstance(one, list) and isinstance(other, list):
-        return [_beyond(*pair) for pair in zip(one, other, strict=True)] if len(one) == len(other) else [item for item in one if item not in other]
+        return (
+            [_beyond(*pair) for pair in zip(one, other, strict=True)]
+            if len(one) == len(other)
+            else [item for item in one if item not in other]
+        )
     return one
 
 

@@ -1,5 +1,6 @@
 """Reads an object into its shape as the API server does: a fresh copy, with canonical quantities and no zero values."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import takewhile
 from typing import Any
@@ -21,9 +22,9 @@ _MOST_UNKNOWN = 100
 class DecodeError(ValueError):
     """The API server's wording, and for each path at fault a plain hint."""
 
-    def __init__(self, message: str, hints: list[tuple[Path, str]]) -> None:
+    def __init__(self, message: str, hints: list[tuple[Path, str]], unknown: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.hints = hints
+        self.hints, self.unknown = hints, unknown
 
 
 class _Mismatch(Exception):
@@ -154,7 +155,7 @@ def _unknown_error(data: Json, shape: Shape, newest: Shape, release: Release) ->
     del found[_MOST_UNKNOWN:]
     message = ", ".join(f"unknown field {quoted(field_path(path))}" for path, _ in found)
     hints = [(path, _field_hint(path, parent, shape, newest, release)) for path, parent in found[:10]]
-    return DecodeError(f"strict decoding error: {message}", hints)
+    return DecodeError(f"strict decoding error: {message}", hints, [field_path(path) for path, _ in found])
 
 
 def _shared_steps(left: str, right: str) -> int:

@@ -1,5 +1,7 @@
 """Defaults, as pkg/apis/core/v1/defaults.go sets them. They take decoded objects, and change none in place."""
 
+import re
+
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.switches.apiserver import RESIZE_POLICY_DEFAULTS
 from explorer.engine.kube.versions import Release
@@ -20,6 +22,12 @@ _CONTAINER: Json = {
     "terminationMessagePolicy": "File",
 }
 _PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+# A reference that does not parse gets IfNotPresent. Sixty-four hex digits are an ID, and no name.
+_PART = "[a-z0-9]++(?:(?:[.]|__?|-++)[a-z0-9]++)*+"
+_IMAGE = re.compile(
+    rf"(?![0-9a-f]{{64}}$)(?:[A-Za-z0-9][-.A-Za-z0-9]*(?::[0-9]+)?/)?{_PART}(?:/{_PART})*"
+    r"(?::(?P<tag>\w[-.\w]{0,127}))?(?:@(?P<digest>.+))?"
+)
 _MODE = {"defaultMode": 0o644}
 _VOLUMES: dict[str, Json] = {"hostPath": {"type": ""}} | dict.fromkeys(("configMap", "secret"), _MODE)
 _VOLUMES |= dict.fromkeys(("downwardAPI", "projected"), _MODE)
@@ -42,6 +50,8 @@ def template_spec(given: Json) -> Json:
             spec[group] = [_container(container) for container in spec[group]]
     if "volumes" in spec:
         spec["volumes"] = [_volume(volume) for volume in spec["volumes"]]
+    if "sysctls" in (context := spec["securityContext"]):
+        spec["securityContext"] = context | {"sysctls": [_filled(each, {"value": ""}) for each in context["sysctls"]]}
     if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
         spec["serviceAccountName"] = spec["serviceAccount"] = account
     return spec
@@ -75,11 +85,9 @@ def pod_spec(given: Json, release: Release) -> Json:
 def _container(given: Json) -> Json:
     container = _filled(given, _CONTAINER)
     if "imagePullPolicy" not in given:
-        name, pinned, _ = given.get("image", "").partition("@")
-        tag = name.rpartition("/")[2].partition(":")[2]
-        container["imagePullPolicy"] = (
-            "Always" if tag == "latest" or (name and not tag and not pinned) else "IfNotPresent"
-        )
+        image = _IMAGE.fullmatch(given.get("image", ""))
+        latest = image and (image["tag"] == "latest" or not (image["tag"] or image["digest"]))
+        container["imagePullPolicy"] = "Always" if latest else "IfNotPresent"
     if "ports" in given:
         container["ports"] = [_filled(port, {"protocol": "TCP"}) for port in given["ports"]]
     if "env" in given:
@@ -112,6 +120,9 @@ def _volume(given: Json) -> Json:
     if given.keys() <= {"name"}:
         return given | {"emptyDir": {}}
     volume = given | {key: _filled(given[key], _VOLUMES[key]) for key in given if key in _VOLUMES}
+    if (claim := volume.get("ephemeral", {}).get("volumeClaimTemplate")) is not None:
+        spec = _filled(claim.get("spec", {}), {"volumeMode": "Filesystem"})
+        volume["ephemeral"] = {"volumeClaimTemplate": {"metadata": {}} | claim | {"spec": spec}}
     if "downwardAPI" in volume:
         volume["downwardAPI"] = _downward(volume["downwardAPI"])
     if sources := volume.get("projected", {}).get("sources"):

@@ -12,7 +12,7 @@ from explorer.engine.apiserver.draft import Draft
 from explorer.engine.apiserver.plugins import limit_ranger, pod_security
 from explorer.engine.apiserver.plugins.resource_quota import ResourceQuota
 from explorer.engine.apiserver.validation import metadata as metadata_rules
-from explorer.engine.apiserver.validation import names
+from explorer.engine.apiserver.validation import names, volumes
 from explorer.engine.apiserver.validation import pods as pod_rules
 from explorer.engine.apiserver.validation.faults import Faults
 from explorer.engine.core.cluster import Cluster
@@ -109,8 +109,11 @@ class PodCreation:
             pod_rules.annotations(faults, "metadata.annotations", metadata.get("annotations", {}))
         else:
             metadata_rules.object_name(faults, ref)
+        spec = admitted.spec.data if admitted else decoded.get("spec", {})
         if node:
-            pod_rules.node_name(faults, node, admitted.spec.data if admitted else decoded["spec"])
+            pod_rules.node_name(faults, node, spec)
+        if "volumes" in spec and ref.name:
+            volumes.claim_names(faults, ref.name, spec["volumes"])
         if admitted is None:
             suspicious.warn(self._cluster, document)
             draft = Draft(self._cluster, ref, metadata, without_node(decoded.get("spec", {})))
@@ -183,7 +186,7 @@ class PodCreation:
     def _key(self, namespace: str, spec: Json, metadata: Json, *more: bool) -> tuple[object, ...]:
         """All that admission depends on. It reads labels for label keys, and annotations for AppArmor."""
         encoded, annotations = _encode(spec), metadata.get("annotations")
-        reads = b"atchLabelKeys" in encoded or (annotations and b"apparmor" in _encode(annotations))
+        reads = b"atchLabelKeys" in encoded or (annotations is not None and b"apparmor" in _encode(annotations))
         return namespace, encoded, reads and _encode((metadata.get("labels"), annotations)), *more
 
     def _decode(self, data: Json, *, strict: bool = True) -> Json:

@@ -26,7 +26,8 @@ def aggregate(messages: Iterable[str]) -> str:
 
 def undecodable(kind: str, error: DecodeError) -> Refused:
     message = f'{kind} in version "v1" cannot be handled as a {kind}: {error}'
-    return Refused(Status(400, "BadRequest", message, leads=tuple(Lead(hint, path) for path, hint in error.hints)))
+    facts = {"unknownFields": error.unknown} if error.unknown else {}
+    return Refused(Status(400, "BadRequest", message, (), facts, tuple(Lead(hint, path) for path, hint in error.hints)))
 
 
 def bad_request(message: str, *leads: Lead) -> Refused:

@@ -62,7 +62,7 @@ class ApiServer:
             rules.check(faults, made.ref, made.data)
         if faults:
             raise refusals.invalid(made.ref, faults)
-        self._note_template(self._add(made).ref, document.data)
+        self._note_template(self._add(made).ref, document.data, made.data)
         return "created"
 
     def create(self, document: Document, owner: Ref | None = None) -> Object | Pod:
@@ -84,7 +84,7 @@ class ApiServer:
         old, kind = self._find(document.ref), document.ref.kind
         objects.check_type(document)
         # It is merged as written, as decoding drops a `paused: false` that must undo a `true`.
-        objects.decode(kind, document.data, self._cluster.release, strict=True)
+        stated = objects.decode(kind, document.data, self._cluster.release, strict=True)
         suspicious.warn(self._cluster, document)
         live = pod_changes.as_object(old) if isinstance(old, Pod) else old.data
         manifest = document.data if kind == "Node" else document.data | {"status": live.get("status")}
@@ -93,7 +93,7 @@ class ApiServer:
         if isinstance(old, Pod):
             return "updated" if pod_changes.update(self._cluster, self._quotas, old, decoded) else "unchanged"
         changed = self._update(old, document, decoded)
-        self._note_template(old.ref, document.data)
+        self._note_template(old.ref, document.data, objects.defaulted(kind, stated))
         return "updated" if changed else "unchanged"
 
     def patch(self, ref: Ref, body: Json) -> None:
@@ -230,9 +230,9 @@ class ApiServer:
         elif new.kind in _POLICIES:
             self._pods.forget()
 
-    def _note_template(self, ref: Ref, written: Json) -> None:
+    def _note_template(self, ref: Ref, written: Json, defaulted: Json) -> None:
         if (path := template_path(ref.kind)) and (spec := dig(written, *path, "spec")):
-            self._cluster.journal.add(Template(self._clock.now, ref, spec))
+            self._cluster.journal.add(Template(self._clock.now, ref, spec, dig(defaulted, *path, "spec")))
 
 
 def _last_applied(annotations: dict[str, str]) -> Json:

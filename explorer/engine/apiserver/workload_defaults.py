@@ -32,7 +32,8 @@ def workload(kind: str, given: Json) -> Json:
         job = spec.get("jobTemplate") or {}
         spec["jobTemplate"] = job | {"spec": _with_template(job.get("spec") or {})}
         return given | {"spec": spec}
-    spec = _with_template(spec)
+    if kind != "ReplicationController" or "template" in spec:  # its template alone may be absent
+        spec = _with_template(spec)
     if kind in _ROLLING:
         field, rolling = _ROLLING[kind]
         strategy = spec.get(field) or {}

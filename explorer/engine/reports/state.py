@@ -1,5 +1,7 @@
 """The Result's plain keys: the objects at the end, and what was asked and said on the way."""
 
+from itertools import chain
+
 import msgspec
 
 from explorer.engine.core.records.apiserver import Request
@@ -7,6 +9,7 @@ from explorer.engine.core.records.run import Event
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.podjson import pod_json
 from explorer.engine.kube.times import timestamp
+from explorer.engine.reports import probes
 from explorer.engine.reports.history import History
 from explorer.engine.reports.sizing import Sizes
 
@@ -43,11 +46,11 @@ def requests(history: History) -> list[Json]:
 def events(history: History) -> list[Json]:
     """Repeats are folded into their first occurrence."""
     folded: dict[object, Json] = {}
-    for event in history.journal.of(Event):
+    for event in chain(history.journal.of(Event), probes.repeated_events(history)):
         key = event.ref, event.reason, event.message
         if key not in folded:
             about = {"object": event.ref.target, "namespace": event.ref.namespace or None, "message": event.message}
             folded[key] = {"at": event.at / 1000, "type": event.type, "reason": event.reason, **about, "count": 0}
         folded[key]["count"] += event.count
-        folded[key]["lastAt"] = (event.last_at or event.at) / 1000
+        folded[key]["lastAt"] = max(folded[key].get("lastAt", 0), (event.last_at or event.at) / 1000)
     return list(folded.values())

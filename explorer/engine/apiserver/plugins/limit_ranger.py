@@ -60,7 +60,7 @@ def validate(store: Store, ref: Ref, spec: Json) -> None:
                     )
                     leads.append(Lead(f"The {field} of LimitRange {limit_range.name}", origin=origin))
         if messages:
-            facts = {"limitRange": limit_range.name, "bounds": bounds}
+            facts = {"limitRange": limit_range.name, "namespace": ref.namespace, "bounds": bounds}
             raise refusals.forbidden(ref, refusals.aggregate(messages), facts, dict.fromkeys(leads))
 
 

@@ -41,7 +41,12 @@ class Priority:
             lead = Lead(
                 f"The input has no PriorityClass {name}. If the cluster has one, add it.", ("spec", "priorityClassName")
             )
-            raise refusals.forbidden(draft.ref, f"no PriorityClass with name {name} was found", leads=[lead])
+            raise refusals.forbidden(
+                draft.ref,
+                f"no PriorityClass with name {name} was found",
+                {"missingClass": f"PriorityClass {name}"},
+                [lead],
+            )
         computed = {"priority": (found or {}).get("value", 0)}
         computed["preemptionPolicy"] = (found or {}).get("preemptionPolicy") or _POLICY
         for field, what in (

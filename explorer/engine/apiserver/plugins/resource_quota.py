@@ -154,7 +154,7 @@ def _check_specified(account: _Account, pod: Pod) -> None:
         leads += [
             Lead(f"Quota {quota.name} limits {name}", origin=origin_in(quota, "spec", "hard", name)) for name in missing
         ]
-        facts = {"quota": quota.name, "unspecified": missing}
+        facts = {"quota": quota.name, "namespace": quota.namespace, "unspecified": missing}
         raise refusals.forbidden(pod.ref, f"failed quota: {quota.name}: must specify {listed}", facts, leads)
 
 
@@ -175,4 +175,6 @@ def _exceeded(account: _Account, ref: Ref, price: Quantities, over: dict[str, in
             parts.setdefault(key, []).append(f"{name}={text}")
         leads.append(Lead(f"Quota {quota.name} limits {name}", origin=origin_in(quota, "spec", "hard", name)))
     cause = f"exceeded quota: {quota.name}, " + ", ".join(f"{key}: {','.join(listed)}" for key, listed in parts.items())
-    return refusals.forbidden(ref, cause, {"quota": quota.name, "exceeded": numbers}, leads)
+    return refusals.forbidden(
+        ref, cause, {"quota": quota.name, "namespace": quota.namespace, "exceeded": numbers}, leads
+    )

@@ -29,7 +29,12 @@ class RuntimeClass:
                     f"The input has no RuntimeClass {name}. If the cluster has one, add it.",
                     ("spec", "runtimeClassName"),
                 )
-                raise refusals.forbidden(draft.ref, f'pod rejected: RuntimeClass "{name}" not found', leads=[lead])
+                raise refusals.forbidden(
+                    draft.ref,
+                    f'pod rejected: RuntimeClass "{name}" not found',
+                    {"missingClass": f"RuntimeClass {name}"},
+                    [lead],
+                )
             return
         if overhead := dig(found.data, "overhead", "podFixed"):
             if "overhead" in spec and _amounts(spec["overhead"]) != _amounts(overhead) and not draft.inherited:

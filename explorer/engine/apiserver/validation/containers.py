@@ -25,7 +25,11 @@ def of_spec(faults: Faults, path: str, spec: Json, mountable: set[str]) -> None:
                 faults.duplicate(f"{here}.name", name)
             if name or not init:
                 seen.add(name)
-            _ports(faults, f"{here}.ports", container.get("ports", ()), set() if init else host_ports)
+            if "ports" in container:
+                _ports(faults, f"{here}.ports", container["ports"])
+                # Upstream checks each init container as a list of one.
+                listed = f"{path}.{group}[{0 if init else index}].ports"
+                _host_ports(faults, listed, container["ports"], set() if init else host_ports)
             if init and not is_sidecar(container):
                 _plain_init(faults, here, container)
             else:
@@ -69,7 +73,7 @@ def _hooks_and_probes(faults: Faults, path: str, container: Json, grace: int) ->
             probes.probe(faults, f"{path}.{kind}", kind, container[kind], grace)
 
 
-def _ports(faults: Faults, path: str, ports: list[Json], host_ports: set[str]) -> None:
+def _ports(faults: Faults, path: str, ports: list[Json]) -> None:
     seen = set()
     for index, port in enumerate(ports):
         here = f"{path}[{index}]"
@@ -82,10 +86,14 @@ def _ports(faults: Faults, path: str, ports: list[Json], host_ports: set[str]) -
         for field in ("containerPort", "hostPort"):
             faults.between(f"{here}.{field}", port.get(field) or None, 1, 65535)
         faults.one_of(f"{here}.protocol", port["protocol"], ("SCTP", "TCP", "UDP"))
+
+
+def _host_ports(faults: Faults, path: str, ports: list[Json], host_ports: set[str]) -> None:
+    for index, port in enumerate(ports):
         if port.get("hostPort"):
             taken = f"{port['protocol']}/{port.get('hostIP', '')}/{port['hostPort']}"
             if taken in host_ports:
-                faults.duplicate(f"{here}.hostPort", taken)
+                faults.duplicate(f"{path}[{index}].hostPort", taken)
             host_ports.add(taken)
 
 

@@ -21,7 +21,7 @@ class Faults(list[Cause]):
         self.facts: Json = {}
 
     def invalid(self, path: str, value: object, detail: str) -> None:
-        self.append(Cause(path, "FieldValueInvalid", f"Invalid value: {quoted(value)}: {detail}"))
+        self.append(Cause(path, "FieldValueInvalid", f"Invalid value: {quoted(value)}: {detail}".removesuffix(": ")))
 
     def required(self, path: str, detail: str = "") -> None:
         self.append(Cause(path, "FieldValueRequired", f"Required value: {detail}".removesuffix(": ")))

@@ -8,6 +8,7 @@ _MOST_ANNOTATION_BYTES = 256 * 1024
 _NAME_RULES: dict[str, Rule] = {
     "Namespace": names.dns_label,
     "StatefulSet": names.dns_label,
+    "PodDisruptionBudget": names.path_segment,
     "Service": names.service_name,
 }
 

@@ -1,5 +1,6 @@
 """The rules for names and labels (k8s.io/apimachinery/pkg/util/validation). Each lists what is wrong."""
 
+import ipaddress
 import re
 from functools import lru_cache
 
@@ -101,6 +102,20 @@ def config_key(value: str) -> list[str]:
     if value in (".", ".."):
         return [*found, f"must not be '{value}'"]
     return [*found, "must not start with '..'"] if value.startswith("..") else found
+
+
+def ip_address(value: str) -> list[str]:
+    try:
+        ipaddress.ip_address(value)
+    except ValueError:
+        return ["must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)"]
+    return []
+
+
+def path_segment(value: str) -> list[str]:
+    if value in (".", ".."):
+        return [f"may not be '{value}'"]
+    return [f"may not contain '{character}'" for character in "/%" if character in value]
 
 
 def percent(value: str) -> list[str]:

@@ -4,7 +4,16 @@ import re
 from collections.abc import Callable
 
 from explorer.engine.apiserver import sums
-from explorer.engine.apiserver.validation import jobs, metadata, placement, policies, resources, volumes, workloads
+from explorer.engine.apiserver.validation import (
+    jobs,
+    metadata,
+    names,
+    placement,
+    policies,
+    resources,
+    volumes,
+    workloads,
+)
 from explorer.engine.apiserver.validation.faults import Faults, quoted
 from explorer.engine.kube.objects import Json, Ref, dig
 
@@ -79,6 +88,10 @@ def check(faults: Faults, ref: Ref, data: Json) -> None:
         _OF_SPEC[ref.kind](faults, data.get("spec", {}))
     elif ref.kind in _OF_WHOLE:
         _OF_WHOLE[ref.kind](faults, data)
+    if ref.kind == "Job" and data["spec"]["completionMode"] == "Indexed" and data["spec"].get("completions", 0) > 0:
+        host = f"{ref.name}-{data['spec']['completions'] - 1}"
+        if names.dns_label(host):
+            faults.invalid("metadata.name", ref.name, f"will not able to create pod with invalid DNS label: {host}")
     if ref.kind == "CronJob" and len(ref.name) > _LONGEST_CRON_JOB_NAME:
         faults.invalid("metadata.name", ref.name, f"must be no more than {_LONGEST_CRON_JOB_NAME} characters")
 

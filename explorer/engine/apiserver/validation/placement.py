@@ -90,7 +90,7 @@ def _label_keys(faults: Faults, path: str, term: Json) -> None:
         seen = set(selector.get("matchLabels", ()))
         for key in (each.get("key") for each in selector.get("matchExpressions", ())):
             if key in keys and key in seen:
-                faults.invalid(f"{path}[{keys.index(key)}]", key, _IN_BOTH)
+                faults.invalid(f"{path}[{len(keys) - 1 - keys[::-1].index(key)}]", key, _IN_BOTH)
             seen.add(key)
     for index, key in enumerate(keys):
         if key in term.get("mismatchLabelKeys", ()):

@@ -91,6 +91,8 @@ def _dns(faults: Faults, path: str, spec: Json) -> None:
     faults.one_of(
         f"{path}.dnsPolicy", spec["dnsPolicy"], ("ClusterFirstWithHostNet", "ClusterFirst", "Default", "None")
     )
+    for index, server in enumerate(dig(spec, "dnsConfig", "nameservers") or ()):
+        faults.named(f"{path}.dnsConfig.nameservers[{index}]", server, names.ip_address)
     if spec["dnsPolicy"] != "None":
         return
     if "dnsConfig" not in spec:

@@ -62,7 +62,8 @@ def _bounds_agree(faults: Faults, path: str, name: str, given: sums.Quantities) 
         if low in given and high in given and given[low].milli > given[high].milli:
             upper = "default limit" if (low, high) == ("defaultRequest", "default") else _WORDS[high]
             detail = f"{_WORDS[low]} value {given[low].text} is greater than {upper} value {given[high].text}"
-            faults.invalid(f"{path}.{blamed}[{name}]", given[blamed].text, detail)
+            shown = blamed if blamed != "default" else low if high == blamed else high  # upstream prints the bound
+            faults.invalid(f"{path}.{blamed}[{name}]", given[shown].text, detail)
     if ratio := given.get("maxLimitRequestRatio"):
         here = f"{path}.maxLimitRequestRatio[{name}]"
         if ratio.milli < 1000:
@@ -113,7 +114,7 @@ def resource_quota(faults: Faults, data: Json) -> None:
 def _scopes(faults: Faults, path: str, scopes: list[str], standard: set[str], name_field: str) -> None:
     for scope in scopes:
         if scope not in _SCOPED:
-            faults.invalid(path + name_field, scopes, "unsupported scope")
+            faults.invalid(path + name_field, scope if name_field else scopes, "unsupported scope")
         for _ in standard - _SCOPED.get(scope, standard):
             faults.invalid(path, scopes, "unsupported scope applied to resource")
     for scope in ("BestEffort", "Terminating"):

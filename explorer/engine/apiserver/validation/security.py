@@ -1,10 +1,13 @@
 """Security contexts, and the fields that depend on the pod's operating system."""
 
+import re
+
 from explorer.engine.apiserver.defaults import GROUPS
 from explorer.engine.apiserver.validation.faults import Faults
 from explorer.engine.kube.objects import Json, dig
 
 _LARGEST_ID = 2**31 - 1
+_SYSCTL = r"^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[\./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$"
 _PROFILES = ("Localhost", "RuntimeDefault", "Unconfined")
 _LINUX_ONLY = ("appArmorProfile", "seLinuxOptions", "seccompProfile", "runAsUser", "runAsGroup")
 _LINUX_POD = (*_LINUX_ONLY, "fsGroup", "fsGroupChangePolicy", "sysctls", "supplementalGroups")
@@ -41,6 +44,7 @@ def of_pod(faults: Faults, path: str, spec: Json) -> None:
         _shared(faults, here, context)
         for index, group in enumerate(context.get("supplementalGroups", ())):
             faults.between(f"{here}.supplementalGroups[{index}]", group, 0, _LARGEST_ID)
+        _sysctls(faults, f"{here}.sysctls", context.get("sysctls", ()))
         faults.one_of(f"{here}.fsGroupChangePolicy", context.get("fsGroupChangePolicy"), ("Always", "OnRootMismatch"))
     if spec.get("shareProcessNamespace") and spec.get("hostPID"):
         faults.invalid(
@@ -54,6 +58,19 @@ def of_pod(faults: Faults, path: str, spec: Json) -> None:
             faults.forbidden(f"{path}.{shared[field]}", "when `hostUsers` is false")
     if "os" in spec:
         _operating_system(faults, path, spec)
+
+
+def _sysctls(faults: Faults, path: str, sysctls: list[Json]) -> None:
+    seen = set()
+    for index, name in enumerate(each.get("name", "") for each in sysctls):
+        here = f"{path}[{index}].name"
+        if not name:
+            faults.required(here)
+        elif len(name) > 253 or not re.fullmatch(_SYSCTL, name):
+            faults.invalid(here, name, f"must have at most 253 characters and match regex {_SYSCTL}")
+        elif name in seen:
+            faults.duplicate(here, name)
+        seen.add(name)
 
 
 def _operating_system(faults: Faults, path: str, spec: Json) -> None:

@@ -1,7 +1,7 @@
 """Volumes, their mounts, and claims."""
 
 from explorer.engine.apiserver.validation import names
-from explorer.engine.apiserver.validation.faults import Faults
+from explorer.engine.apiserver.validation.faults import Faults, quoted
 from explorer.engine.kube import quantity
 from explorer.engine.kube.objects import Json, dig
 
@@ -40,6 +40,15 @@ def of_spec(faults: Faults, path: str, volumes: list[Json]) -> set[str]:
         if len(faults) == before:
             sound.add(name)
     return sound
+
+
+def claim_names(faults: Faults, pod: str, volumes: list[Json]) -> None:
+    """An ephemeral volume's claim is named after the pod and the volume."""
+    for index, volume in enumerate(volumes):
+        if "ephemeral" in volume and volume.get("name"):
+            claim = f"{pod}-{volume['name']}"
+            for detail in names.dns_subdomain(claim):
+                faults.invalid(f"spec.volumes[{index}].name", volume["name"], f"PVC name {quoted(claim)}: {detail}")
 
 
 def _source(faults: Faults, path: str, kind: str, source: Json) -> None:

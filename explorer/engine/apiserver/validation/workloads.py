@@ -53,7 +53,9 @@ def replica_set(faults: Faults, spec: Json) -> None:
 
 def replication_controller(faults: Faults, spec: Json) -> None:
     faults.not_negative("spec", spec, "replicas", "minReadySeconds")
-    faults.needs("spec", spec, "selector")
+    faults.needs("spec", spec, "selector", "template")
+    if "template" not in spec:
+        return
     labels = spec["template"]["metadata"].get("labels")
     if not spec.get("selector", {}).items() <= (labels or {}).items():
         faults.invalid("spec.template.metadata.labels", labels, MISMATCH)
@@ -123,16 +125,16 @@ def stateful_set(faults: Faults, spec: Json) -> None:
             volumes.claim_spec(faults, f"spec.volumeClaimTemplates[{index}].spec", claim.get("spec", {}))
         if spec.get("serviceName"):
             faults.named("spec.serviceName", spec["serviceName"], names.dns_label)
-    if not _selects_its_template(faults, "StatefulSet", spec):
+    if readable := _selects_its_template(faults, "StatefulSet", spec):
+        metadata.labels_and_annotations(faults, "spec.template", given["metadata"])
+    else:
         faults.invalid("spec.selector", spec["selector"], "")
-    elif thorough:
+    if readable and thorough:
         claimed = [dig(claim, "metadata", "name") or "" for claim in claims]
         mounted = [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in dict.fromkeys(claimed)]
         mounted += [volume for volume in given["spec"].get("volumes", ()) if volume.get("name") not in claimed]
         pod = {key: value for key, value in given["spec"].items() if key not in ("hostname", "subdomain")}
         template(faults, "spec.template", given | {"spec": pod | {"volumes": mounted}})
-    else:
-        metadata.labels_and_annotations(faults, "spec.template", given["metadata"])
     _runs_for_ever(faults, "StatefulSet", spec)
 
 

@@ -35,10 +35,11 @@ class Admission(Record, frozen=True):
 
 
 class Template(Record, frozen=True):
-    """The pod spec in a workload's manifest, as written."""
+    """The pod spec in a workload's manifest, as written and with its defaults."""
 
     workload: Ref
     written: Json
+    defaulted: Json
 
 
 class PodLevelDefaulted(Record, frozen=True):

@@ -1,5 +1,7 @@
 from explorer.engine.kube.versions import Switch
 
+RECORDED = Switch(through=34)  # the releases whose real API server our rules were checked against
+
 # Decoding: the fields that only some of the supported releases know, by the name of their Go type.
 FIELDS = {
     **dict.fromkeys(
@@ -54,7 +56,6 @@ NODE_AFFINITY_VALUES_ARE_LABELS = Switch(since=33)
 ZERO_SLEEP = Switch(since=33)
 STATEFUL_SET_VALIDATES_ITS_POD = Switch(since=34)
 INIT_CONTAINERS_NEVER_RESTART_ON_RESIZE = Switch(since=36)
-HOST_PROBES_BREAK_BASELINE = Switch(since=34)
 
 # Pod-level resources
 POD_LEVEL_HUGEPAGES = Switch(since=33)
