@@ -86,8 +86,8 @@ def default_pod_level(draft: Draft) -> tuple[tuple[str, str], ...]:
 
 def invalid(draft: Draft, faults: Faults) -> Refused:
     """A value that the user never wrote may be what is wrong, so the sizes that admission added are named."""
-    sized = "bounds" in faults.facts or "qos" in faults.facts
-    added = [each for each in draft.changes if sized and each.origin and "resources" in each.path]
+    names = ["cpu", "memory"] * ("qos" in faults.facts) + [each["resource"] for each in faults.facts.get("bounds", ())]
+    added = [each for each in draft.changes if each.origin and "resources" in each.path and each.path[-1] in names]
     leads = [Lead(f"{each.source} set spec.{field_path(each.path)}", origin=each.origin) for each in added]
     return refusals.invalid(draft.ref, faults, leads)
 

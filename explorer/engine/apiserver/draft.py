@@ -18,7 +18,13 @@ class Draft:
     spec: Json
     inherited: bool = False  # its template is a dump's, which a real API server took, and may hold what that one added
     proven: bool = False  # and no manifest has changed it, so the classes that it names exist
+    prefix: str = ""  # of a name that was drawn
     changes: list[Change] = field(default_factory=list)
+
+    @property
+    def unnamed(self) -> Ref:
+        """The pod as a mutating plugin names it, which is before its name is drawn."""
+        return Ref("Pod", self.ref.namespace, self.prefix) if self.prefix else self.ref
 
     def note(self, path: Path, source: str, origin: Origin | None = None) -> None:
         self.changes.append(Change(path, source, origin))

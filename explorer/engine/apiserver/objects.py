@@ -1,6 +1,7 @@
 """The way of any object but a pod from what was written to what is stored: decoding, defaults, dropping, validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from explorer.engine.apiserver import admission, decoding, defaults, dropping, refusals, workload_defaults
 from explorer.engine.apiserver.schema import API_VERSIONS
@@ -10,7 +11,7 @@ from explorer.engine.core.api import Lead
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.inputs import Document
 from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, dig, template_path
-from explorer.engine.kube.origin import field_path
+from explorer.engine.kube.origin import Path, field_path
 from explorer.engine.kube.versions import Release
 
 _DEFAULTS: dict[str, Callable[[Json], Json]] = {
@@ -70,3 +71,24 @@ def prepared(cluster: Cluster, document: Document, decoded: Json, faults: Faults
 
 def _replaced(data: Json, path: tuple[str, ...], value: Json) -> Json:
     return data | {path[0]: _replaced(data[path[0]], path[1:], value)} if path else value
+
+
+def tell_kept(cluster: Cluster, manifest: Document, stated: Json, merged: Json) -> None:
+    """With no record of the last apply, kubectl removes nothing, which its user may not expect."""
+    path = (*(template_path(manifest.ref.kind) or ()), "spec")
+    if len(path) > 1 and (kept := list(_beyond(dig(merged, *path), dig(stated, *path), path))):
+        fields = ", ".join(map(field_path, kept[:3])) + " and more" * (len(kept) > 3)
+        why = "the dump has no last-applied-configuration annotation to show that an earlier manifest set it"
+        message = f"{manifest.ref.target} keeps {fields}, which the manifest leaves out: {why}."
+        cluster.notice(message, manifest.ref, manifest.origin, "warning")
+
+
+def _beyond(merged: Any, stated: Any, path: Path) -> Iterator[Path]:
+    if isinstance(merged, dict) and isinstance(stated, dict):
+        for key, value in merged.items():
+            yield from _beyond(value, stated[key], (*path, key)) if key in stated else [(*path, key)]
+    elif isinstance(merged, list) and isinstance(stated, list) and len(merged) == len(stated):
+        for index, pair in enumerate(zip(merged, stated, strict=True)):
+            yield from _beyond(*pair, (*path, index))
+    elif merged != stated:
+        yield path

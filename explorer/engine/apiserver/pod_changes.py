@@ -46,7 +46,8 @@ def update(cluster: Cluster, quotas: ResourceQuota, pod: Pod, patched: Json) -> 
     if new != old:
         changed = _with_spec(changed, PodSpec(admission.without_node(new)))
         node_checks.declared_features(cluster, pod, changed.spec)
-        quotas.admit(changed)
+        if ("activeDeadlineSeconds" in new) != ("activeDeadlineSeconds" in old):  # it moves to another scope
+            quotas.admit(changed)
     elif (changed.labels, changed.annotations) == (pod.labels, pod.annotations):
         return False
     cluster.store.put_pod(changed)

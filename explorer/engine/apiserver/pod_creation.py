@@ -117,6 +117,7 @@ class PodCreation:
         if admitted is None:
             suspicious.warn(self._cluster, document)
             draft = Draft(self._cluster, ref, metadata, without_node(decoded.get("spec", {})))
+            draft.prefix = "" if name else metadata.get("generateName", "")
             admitted = self._specs[spec_key] = self.stages.admit(draft, faults, document.origin)
             self._cluster.journal.add(Admission(self._cluster.clock.now, admitted.spec, draft.changes, shared))
         elif faults:
@@ -136,9 +137,9 @@ class PodCreation:
             self._check_identity(ref, metadata, given)
         last = self._last.get(owner.uid)
         if last is None or (last.metadata is not None and last.metadata != metadata):
-            last = self._admit_for(owner, ref, given, metadata, origin)
+            last = self._admit_for(owner, ref, document)
         elif last.given is not given:
-            last = self._vary(last, ref, given, metadata) or self._admit_for(owner, ref, given, metadata, origin)
+            last = self._vary(last, ref, given, metadata) or self._admit_for(owner, ref, document)
         self._last[owner.uid] = last
         pod = self._pod(ref, serial, document, last.admitted, metadata, given.get("nodeName", ""), owner.ref)
         return self._store_new(pod, last.admitted)
@@ -152,15 +153,17 @@ class PodCreation:
             if faults:
                 raise refusals.invalid(ref, faults)
 
-    def _admit_for(self, owner: Object, ref: Ref, given: Json, metadata: Json, origin: Origin | None) -> _Last:
+    def _admit_for(self, owner: Object, ref: Ref, template: Document) -> _Last:
+        given, metadata = template.data.get("spec") or {}, template.data.get("metadata") or {}
         root = (owner.owner and self._store.get(owner.owner)) or owner
         inherited = owner.snapshot or root.snapshot
         proven, shared = inherited and root.ref not in self.applied, without_node(given)
         key = self._key(ref.namespace, shared, metadata, inherited, proven)
         if key not in self._specs:
             draft = Draft(self._cluster, ref, metadata, shared, inherited, proven)
+            draft.prefix = "" if template.ref.name else f"{owner.name}-"
             draft.changes += _added_by(owner, shared)
-            self._specs[key] = self.stages.admit(draft, Faults(self._cluster.release), origin)
+            self._specs[key] = self.stages.admit(draft, Faults(self._cluster.release), template.origin)
             self._cluster.journal.add(Admission(self._cluster.clock.now, self._specs[key].spec, draft.changes))
         return _Last(given, self._specs[key], self._specs[key].spec, metadata if key[2] else None)
 

@@ -93,7 +93,9 @@ class ApiServer:
         if isinstance(old, Pod):
             return "updated" if pod_changes.update(self._cluster, self._quotas, old, decoded) else "unchanged"
         changed = self._update(old, document, decoded)
-        self._note_template(old.ref, document.data, objects.defaulted(kind, stated))
+        self._note_template(old.ref, document.data, stated := objects.defaulted(kind, stated))
+        if _LAST_APPLIED not in old.annotations:
+            objects.tell_kept(self._cluster, document, stated, objects.defaulted(kind, decoded))
         return "updated" if changed else "unchanged"
 
     def patch(self, ref: Ref, body: Json) -> None:
@@ -130,6 +132,8 @@ class ApiServer:
         found = self._find(ref)
         if isinstance(found, Object):
             self._store.remove(ref)
+            for inner in self._within(ref.name) if ref.kind == "Namespace" else ():
+                self.delete(inner)
             if ref.kind == "ResourceQuota":
                 self._quotas.close(ref)
             elif ref.kind in _POLICIES:
@@ -145,7 +149,14 @@ class ApiServer:
     def _lookup(self, ref: Ref) -> Object | Pod | None:
         return self._store.pods.get(f"{ref.namespace}/{ref.name}") if ref.kind == "Pod" else self._store.get(ref)
 
+    def _within(self, namespace: str) -> list[Ref]:
+        pods = [pod.ref for pod in self._store.pods.values() if pod.namespace == namespace]
+        return [each.ref for kind in API_VERSIONS for each in self._store.all(kind, namespace)] + pods
+
     def _find(self, ref: Ref) -> Object | Pod:
+        """A namespace that is used exists, even if it was not given."""
+        if ref.kind == "Namespace" and not self._lookup(ref) and (ref.name == "default" or self._within(ref.name)):
+            self._put(self._trusted(Document(ref, {"metadata": {"name": ref.name}}, None, 0), None))
         if (found := self._lookup(ref)) is None:
             raise refusals.not_found(ref)
         return found

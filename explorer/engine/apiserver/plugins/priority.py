@@ -42,7 +42,7 @@ class Priority:
                 f"The input has no PriorityClass {name}. If the cluster has one, add it.", ("spec", "priorityClassName")
             )
             raise refusals.forbidden(
-                draft.ref,
+                draft.unnamed,
                 f"no PriorityClass with name {name} was found",
                 {"missingClass": f"PriorityClass {name}"},
                 [lead],
@@ -58,7 +58,7 @@ class Priority:
                     f"the {what} ({spec[field]}) {_NOT_PROVIDED} {computed[field]} from the given PriorityClass name"
                 )
                 lead = Lead(f"Leave {field} out: it comes from the pod's PriorityClass.", ("spec", field))
-                raise refusals.forbidden(draft.ref, cause, leads=[lead])
+                raise refusals.forbidden(draft.unnamed, cause, leads=[lead])
         if stored:
             computed["priorityClassName"] = name = stored.name
         spec |= computed

@@ -1,7 +1,6 @@
 """ResourceQuota: keeps each quota's account, as its controller does, and refuses what would overdraw it."""
 
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from explorer.engine.apiserver import refusals, sums
 from explorer.engine.apiserver.draft import origin_in
@@ -29,7 +28,8 @@ class _Account:
     used: dict[str, int] = field(default_factory=dict)
     formats: dict[str, Format] = field(default_factory=dict)
     charged: dict[Ref, Quantities] = field(default_factory=dict)
-    prices: WeakKeyDictionary[PodSpec, Quantities] = field(default_factory=WeakKeyDictionary)
+    prices: dict[PodSpec, Quantities] = field(default_factory=dict)
+    complete: set[PodSpec] = field(default_factory=set)  # the specs that state all that the quota asks of them
 
     def limited(self, usage: Quantities) -> Quantities:
         return {name: size for name, size in usage.items() if name in self.hard}
@@ -128,8 +128,9 @@ class ResourceQuota:
         ref, now = subject.ref, self._clock.now
         if isinstance(subject, Pod):
             for account in accounts.values():
-                if subject.spec not in account.prices and account.covers(subject.spec):
+                if subject.spec not in account.complete and account.covers(subject.spec):
                     _check_specified(account, subject)
+                account.complete.add(subject.spec)
         prices = [(account, account.price(subject, now)) for account in accounts.values()]
         for account, price in prices:
             if account.overdrawn(ref, price):

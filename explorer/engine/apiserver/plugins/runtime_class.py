@@ -30,7 +30,7 @@ class RuntimeClass:
                     ("spec", "runtimeClassName"),
                 )
                 raise refusals.forbidden(
-                    draft.ref,
+                    draft.unnamed,
                     f'pod rejected: RuntimeClass "{name}" not found',
                     {"missingClass": f"RuntimeClass {name}"},
                     [lead],
@@ -39,7 +39,7 @@ class RuntimeClass:
         if overhead := dig(found.data, "overhead", "podFixed"):
             if "overhead" in spec and _amounts(spec["overhead"]) != _amounts(overhead) and not draft.inherited:
                 cause = "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead"
-                raise refusals.forbidden(draft.ref, cause, leads=[_OVERHEAD])
+                raise refusals.forbidden(draft.unnamed, cause, leads=[_OVERHEAD])
             spec["overhead"] = overhead
             draft.note(("overhead",), f"RuntimeClass {name}", origin_in(found, "overhead"))
         _schedule(draft, found)
@@ -69,7 +69,7 @@ def _schedule(draft: Draft, found: Object) -> None:
                 Lead("The pod's selector", ("spec", "nodeSelector", key)),
                 Lead(f"That of {source}", origin=origin),
             ]
-            raise refusals.forbidden(draft.ref, cause, leads=leads)
+            raise refusals.forbidden(draft.unnamed, cause, leads=leads)
         spec["nodeSelector"] = own | {key: value}
         draft.note(("nodeSelector", key), source, origin)
     if added := dig(found.data, "scheduling", "tolerations"):
