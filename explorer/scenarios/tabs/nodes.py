@@ -5,13 +5,14 @@ from typing import Any
 from django.core.paginator import Paginator
 
 from explorer.engine.core.records.kubelet import Rejection
-from explorer.engine.kube import nodes
+from explorer.engine.kube import features, nodes
 from explorer.engine.kube.objects import Object, dig
 from explorer.engine.reports import views
+from explorer.engine.reports.feature_needs import needs
 from explorer.engine.reports.findings.evidence import holder_segments
 from explorer.engine.reports.findings.model import Bar
 from explorer.engine.reports.history import History
-from explorer.engine.reports.wording import resource_name
+from explorer.engine.reports.wording import listed, resource_name
 from explorer.scenarios.tabs import Tab, View
 
 PAGE_SIZE = 10
@@ -21,20 +22,33 @@ def context(view: View) -> dict[str, Any]:
     history = view.now
     scheduler, kubelet = views.scheduler_views(history), views.kubelet_views(history)
     rejecting = {rejection.node for rejection in view.history.journal.of(Rejection)}
-    listed = sorted(
+    shown = sorted(
         (node for node in history.nodes.values() if view.query.get("q", "") in node.name),
         key=lambda node: (scheduler[node.name] == kubelet[node.name], node.name not in rejecting),
     )
-    page = Paginator(listed, PAGE_SIZE).get_page(view.query.get("page"))
+    page = Paginator(shown, PAGE_SIZE).get_page(view.query.get("page"))
     moments = {(gap.start + gap.end) // 2: gap.node for gap in views.disagreements(view.history)[:3]}
+    needed = needs(history)
     return {
-        "nodes": [_node(history, node, scheduler[node.name], kubelet[node.name]) for node in page],
+        "needs": [_need(history, feature, pods) for feature, pods in needed.items()],
+        "nodes": [
+            _node(history, node, scheduler[node.name], kubelet[node.name])
+            | {"declares": features.declared_by(node), "lacks": features.missing(needed, features.declared_by(node))}
+            for node in page
+        ],
         "page": page,
         "previous": page.has_previous() and view.url(page=page.number - 1),
         "next": page.has_next() and view.url(page=page.number + 1),
         "moments": [(at, node, view.url(t=at / 1000)) for at, node in moments.items() if at != view.at],
         "end": view.at != view.history.end and view.url(t=None),
     }
+
+
+def _need(history: History, feature: str, pods: list[str]) -> dict[str, Any]:
+    having = [name for name, node in history.nodes.items() if feature in features.declared_by(node)]
+    lacking = [name for name, node in history.nodes.items() if feature not in features.declared_by(node)]
+    why = next((each.need for each in features.REGISTRY if each.name == feature), "")
+    return {"feature": feature, "why": why, "pods": listed(pods), "having": listed(having), "lacking": listed(lacking)}
 
 
 def _node(history: History, node: Object, scheduled: views.Holdings, admitted: views.Holdings) -> dict[str, Any]:
