@@ -40,7 +40,7 @@ def named(result, name="web"):
 
 
 def condition(result, kind, name="web"):
-    return next((each for each in named(result, name)["status"]["conditions"] if each["type"] == kind), None)
+    return next((each for each in named(result, name)["status"].get("conditions", ()) if each["type"] == kind), None)
 
 
 def container_status(result, container="app", name="web"):

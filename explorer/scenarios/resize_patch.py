@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from explorer.engine.kube.cgroups import RESIZABLE
 from explorer.engine.kube.objects import Json
-from explorer.engine.kube.quantity import QuantityError, parse
+from explorer.engine.whatif.units import RESOURCES
 
 COLUMNS = tuple((requirement, resource) for resource in RESIZABLE for requirement in ("requests", "limits"))
 POD_LEVEL = "pod"
@@ -26,10 +26,7 @@ def patch(fields: Mapping[str, str]) -> Json:
         _, group, requirement, resource, container = (*name.split(":", 4), "", "", "")[:5]
         if group not in _GROUPS or (requirement, resource) not in COLUMNS:
             raise ValueError("Only requests and limits of CPU and memory can be resized.")
-        try:
-            parse(value)
-        except QuantityError:
-            raise ValueError(f"{value!r} is not a quantity. Write one such as 500m, 2 or 256Mi.") from None
+        RESOURCES[resource].number(value.strip())
         holder = spec
         if group != POD_LEVEL:
             listed = spec.setdefault(group, [])

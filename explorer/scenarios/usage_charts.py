@@ -1,8 +1,9 @@
 """Charts of one pod's usage against its desired, allocated and applied sizes."""
 
+import html
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -43,9 +44,28 @@ def usage_of(used: Used, container: str, resource: str) -> float | None:
     return use.cpu if resource == "cpu" else use.memory
 
 
+def _in_state(state: str, sized: Sized) -> bool:
+    return state in (sized.pending, sized.progress)
+
+
 def _changes(steps: Steps) -> Steps:
     changes = [next(run) for _, run in groupby(steps, key=lambda step: step[1])]
     return [*changes[: -1 : len(changes) // MOST_STEPS + 1], *changes[-1:]]
+
+
+def legend(figures: Iterable[charts.Figure]) -> list[tuple[str, str, str]]:
+    """One for all of a pod's charts: each entry's label, shape and colour."""
+    entries = {}
+    for trace in (trace for figure in figures for trace in figure["data"]):
+        if "meta" in trace:
+            entries[0, trace["meta"]] = f"{html.unescape(trace['meta'])} usage", "area", trace["fillcolor"]
+        elif "line" in trace:
+            entries[1, trace["name"]] = trace["name"], trace["line"]["dash"], trace["line"]["color"]
+        elif "marker" in trace:
+            entries[2, trace["name"]] = trace["name"], "cross", trace["marker"]["color"]
+        else:
+            entries[3, trace["name"]] = trace["name"], "shade" if "opacity" in trace else "strip", trace["fillcolor"]
+    return [entries[key] for key in sorted(entries)]
 
 
 @dataclass
@@ -88,25 +108,27 @@ class PodCharts:
         values = [value or 0 for steps in (*sizes.values(), *usage.values()) for _, value in steps]
         unit, suffix = (1, "m") if resource == "cpu" else (2**30, "Gi") if max(values) >= 2**33 else (2**20, "Mi")
         traces = self._throttled(container) if resource == "cpu" else []
-        for index, (name, steps) in enumerate(reversed(usage.items())):
-            traces.append(self._usage_trace(name, steps, unit, charts.SERIES[(len(usage) - 1 - index) % 6]))
+        for name, steps in reversed(usage.items()):
+            traces.append(self._usage_trace(name, steps, unit, stacked=not container))
+        if resource == "cpu" and container in usage and (wanted := self._wanted(container)):
+            traces.append(self._line("wanted", wanted, unit, color="var(--warn)", dash="dashdot", width=1.5))
+            values += [value or 0 for _, value in wanted]
         for (stage, kind), steps in sizes.items():
             dash, width = _STAGES[stage]
             name = f"{stage} {kind}" if len(self.sized) > 1 else kind
             traces.append(self._line(name, steps, unit, color=_COLOURS[kind], dash=dash, width=width))
         traces += self._kills(container, unit) if resource == "memory" else []
-        traces += self._states()
+        scale = {"ticksuffix": suffix, "exponentformat": "none", "range": [0, max(*values, 1) / unit * 1.18]}
         return charts.figure(
-            traces,
-            height=230,
+            traces + self._states(),
+            height=190,
             hovermode="x unified",
-            showlegend=True,
-            legend={"orientation": "h", "x": 0, "y": -0.16, "yanchor": "top", "font": {"size": 11}, "itemwidth": 30},
-            xaxis=charts.time_axis(range=[0, self.edge / 1000]),
-            yaxis=charts.axis(
-                ticksuffix=suffix, exponentformat="none", hoverformat=".4~r", range=[0, max(*values, 1) / unit * 1.18]
-            ),
-            yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+            hoverlabel={"bgcolor": "var(--surface)", "bordercolor": "var(--line)", "font": {"color": "var(--ink)"}},
+            showlegend=False,
+            xaxis=charts.time_axis(range=[0, self.edge / 1000], showgrid=False, anchor="y2"),
+            # The bands have the first axis, so that they lie under the lines.
+            yaxis={"range": [0, 1], "visible": False, "fixedrange": True},
+            yaxis2=charts.axis(overlaying="y", hoverformat=".4~r", **scale),
         )
 
     def _sizes(self, container: str, resource: str) -> Iterable[tuple[tuple[str, str], Steps]]:
@@ -124,31 +146,35 @@ class PodCharts:
                 below = values
 
     def _usage(self, container: str, resource: str) -> dict[str, Steps]:
-        """The pod's chart stacks its containers."""
-        if not self.knows(container, resource):
-            return {}
-        if container:
-            series: dict[str, Steps] = {"usage": [(used.at, usage_of(used, container, resource)) for used in self.used]}
-            uses = [(used.at, used.containers.get(container)) for used in self.used]
-            if resource == "cpu" and any(use and (use.demand or 0) > use.cpu for _, use in uses):
-                series["wanted"] = [(at, use.demand if use else None) for at, use in uses]
-            return series
-        series, totals = {}, [0.0] * len(self.used)
-        for name in filter(lambda name: self.knows(name, resource), self.sized[0].containers):
-            values = [usage_of(used, name, resource) for used in self.used]
-            totals = [total + (value or 0) for total, value in zip(totals, values, strict=True)]
-            series[f"+ {name}" if series else f"{name} "] = [
-                (used.at, None if value is None else total)
-                for used, value, total in zip(self.used, values, totals, strict=True)
-            ]
+        """By container. The pod's chart stacks them."""
+        series: dict[str, Steps] = {}
+        totals = [0.0] * len(self.used)
+        for name in [container] if container else self.sized[0].containers:
+            if self.knows(name, resource):
+                values = [usage_of(used, name, resource) for used in self.used]
+                totals = [total + (value or 0) for total, value in zip(totals, values, strict=True)]
+                rows = zip(self.used, values, totals, strict=True)
+                series[name] = [(used.at, None if value is None else total) for used, value, total in rows]
         return series
 
-    def _usage_trace(self, name: str, steps: Steps, unit: int, colour: str) -> Trace:
-        if name == "wanted":
-            return self._line(name, steps, unit, color=colour, dash="dot", width=2)
-        # Each known stretch is a closed shape, so that a gap stays empty and is never drawn as zero.
-        trace = self._line(charts.text(name), steps, unit, floor=True, color=colour, width=1)
-        return trace | {"fill": "toself", "fillcolor": colour, "opacity": 0.55, "hoveron": "points"}
+    def _wanted(self, container: str) -> Steps:
+        """Its demand, where it gets less."""
+        uses = [(used.at, used.containers.get(container)) for used in self.used]
+        steps: Steps = [(at, use.demand if use and (use.demand or 0) > use.cpu else None) for at, use in uses]
+        return steps if any(value for _, value in steps) else []
+
+    def _usage_trace(self, name: str, steps: Steps, unit: int, *, stacked: bool) -> Trace:
+        """Each known stretch is a closed shape, so that a gap stays empty and is never drawn as zero."""
+        colour = charts.SERIES[list(self.sized[0].containers).index(name) % len(charts.SERIES)]
+        label = f"usage up to {charts.text(name)}" if stacked else "usage"
+        trace = self._line(label, steps, unit, floor=True, color=colour, width=1)
+        return trace | {
+            "fill": "toself",
+            "fillcolor": colour,
+            "opacity": 0.6,
+            "hoveron": "points",
+            "meta": charts.text(name),
+        }
 
     def _line(self, name: str, steps: Steps, unit: int, *, floor: bool = False, **line: Any) -> Trace:
         changes, points = _changes(steps), list[tuple[float | None, float | None]]()
@@ -159,13 +185,13 @@ class PodCharts:
                 points += [(stretch[0][0], 0), *stretch, (stretch[-1][0], 0)] if floor else stretch
                 points.append((None, None))
         x, y = zip(*points, strict=True)
-        return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line}
+        return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "yaxis": "y2", "line": line}
 
     def _band(self, name: str, stretches: list[tuple[int, int]], low: float, high: float, **style: Any) -> list[Trace]:
         least, stretches = self.edge // 200, stretches[:MOST_STEPS]
         corners = ((start / 1000, max(end, start + least) / 1000) for start, end in stretches)
         x = [each for start, end in corners for each in (start, start, end, end, None)]
-        shape = {"type": "scatter", "mode": "none", "fill": "toself", "yaxis": "y2", "hoverinfo": "skip"}
+        shape = {"type": "scatter", "mode": "none", "fill": "toself", "hoverinfo": "skip"}
         return [shape | {"name": name, "x": x, "y": [low, high, high, low, None] * len(stretches)} | style] if x else []
 
     def _stretches(self, records: list[Any], holds: Callable[[Any], object]) -> list[tuple[int, int]]:
@@ -186,7 +212,7 @@ class PodCharts:
     def _states(self) -> list[Trace]:
         traces = []
         for state, colour in _STATES.items():
-            stretches = self._stretches(self.sized, lambda sized, state=state: state in (sized.pending, sized.progress))  # type: ignore[misc]
+            stretches = self._stretches(self.sized, partial(_in_state, state))
             traces += self._band(f"resize {state}", stretches, 0.95, 1, fillcolor=colour)
         return traces
 
@@ -201,4 +227,8 @@ class PodCharts:
         ]
         marker = {"symbol": "x", "size": 10, "color": "var(--bad)"}
         points = {"x": [kill.at / 1000 for kill in kills], "y": [height / unit for height in heights]}
-        return [{"type": "scatter", "mode": "markers", "name": "OOM kill", "marker": marker, **points}] if kills else []
+        return (
+            [{"type": "scatter", "mode": "markers", "name": "OOM kill", "marker": marker, "yaxis": "y2", **points}]
+            if kills
+            else []
+        )

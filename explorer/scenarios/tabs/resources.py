@@ -5,7 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 
 from explorer.engine.core.records.resources import OomKilled, PressureEvicted, Sized, Used
-from explorer.engine.kube.cgroups import RESIZABLE, all_containers
+from explorer.engine.kube.cgroups import RESIZABLE, all_containers, container_named, limit_of
 from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.quantity import human
@@ -20,7 +20,7 @@ from explorer.engine.reports.wording import resource_name
 from explorer.scenarios import resize_patch
 from explorer.scenarios.resize_patch import COLUMNS, POD_LEVEL, field_name
 from explorer.scenarios.tabs import Tab, View
-from explorer.scenarios.usage_charts import PodCharts, size_of, usage_of
+from explorer.scenarios.usage_charts import PodCharts, legend, size_of, usage_of
 
 PAGE_SIZE, MOST_CHARTED, MOST_LISTED = 12, 6, 30
 _STAGES = ("desired", "allocated", "applied")
@@ -74,6 +74,10 @@ def _pod(view: View, sizes: Sizes, pod: Pod) -> dict[str, Any]:
     pooled = len(names) > 1 or bool(pod.spec.data.get("resources") or pod.spec.data.get("overhead"))
     holders = [*([""] if pooled else []), *names]
     charts = PodCharts(sizes, pod)
+    figures = [
+        (name, [(resource_name(each), charts.figure(name, each), charts.knows(name, each)) for each in RESIZABLE])
+        for name in holders[:MOST_CHARTED]
+    ]
     running = exists and cgroups.has_cgroup(now) and pod.node in sizes.hosts
     return {
         "pod": now,
@@ -83,10 +87,8 @@ def _pod(view: View, sizes: Sizes, pod: Pod) -> dict[str, Any]:
         and next((each.error for each in reversed(sizes.actuations.get(pod.uid, ())) if each.at <= view.at), ""),
         "waiting": sized.pending == "Deferred" and _waiting(view, sizes, pod),
         "rows": [_row(name, sized, used) for name in holders[:MOST_LISTED]],
-        "charts": [
-            (name, [(resource_name(each), charts.figure(name, each), charts.knows(name, each)) for each in RESIZABLE])
-            for name in holders[:MOST_CHARTED]
-        ],
+        "charts": figures,
+        "legend": legend(figure for _, row in figures for _, figure, _ in row if figure),
         "told": pod.uid in sizes.used,
         "uncharted": max(len(holders) - MOST_CHARTED, 0),
         "tree": running and _tree(sizes, now, sized),
@@ -103,6 +105,8 @@ def _row(name: str, sized: Sized, used: Used | None) -> dict[str, Any]:
         for values in zip(*stages, strict=True):
             texts = [human(resource, value) if value else "none" for value in values]
             cells.append([("", texts[0])] if len(set(values)) == 1 else list(zip(_STAGES, texts, strict=True)))
+        if name and stages[0][1] and not limit_of(container_named(sized.desired, name), resource):
+            cells[-1].append(("the pod’s", ""))
         known = [usage_of(used, each, resource) for each in ([name] if name else used.containers)] if used else []
         usage = [each for each in known if each is not None]
         cells.append([("", human(resource, round(sum(usage))) if usage else "unknown")])

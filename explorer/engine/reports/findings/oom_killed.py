@@ -69,7 +69,8 @@ def _resolved_at(case: Case, pod: Pod, kill: OomKilled) -> int | None:
 def _explain(sizes: Sizes, kills: list[OomKilled], group: list[Finding]) -> Explanation:
     kill, history = kills[-1], sizes.history
     pod, count = history.pod(kill.uid), sum(each.facts.get("kills", 1) for each in group)
-    paragraphs = [_why(kill), f"It was killed {counted(count, 'time')}, first at {spoken(kills[0].at)}."]
+    times = f"There were {counted(count, 'kill')}, the first" if count > 1 else "It was killed once,"
+    paragraphs = [_why(kill), f"{times} at {spoken(kills[0].at)}."]
     paragraphs[-1] += " There is no event for this: only the container's last state, with exit code 137, tells."
     raised = any(kill.container in each.raised_while_down for each in sizes.actuations.get(pod.uid, ()))
     if raised and sizes.hosts[kill.node].release.has(POD_LIMIT_MAY_MISS_RESIZE):

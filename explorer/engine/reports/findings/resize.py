@@ -6,6 +6,7 @@ from functools import partial
 
 from explorer.engine.core.records.apiserver import Request
 from explorer.engine.core.records.resources import Excess, Obstacle, ResizeActuated, ResizeDecided
+from explorer.engine.kube.objects import dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.quantity import human
@@ -20,7 +21,7 @@ from explorer.engine.kube.versions import Release
 from explorer.engine.reports.deferrals import Deferral, deferral
 from explorer.engine.reports.findings.evidence import holder_segments, subject
 from explorer.engine.reports.findings.model import Bar, Case, Explanation, Finding, Segment
-from explorer.engine.reports.findings.usage_evidence import healed_at
+from explorer.engine.reports.findings.usage_evidence import healed_at, holders_with
 from explorer.engine.reports.history import History
 from explorer.engine.reports.sizing import Sizes
 from explorer.engine.reports.views import kubelet_views
@@ -133,7 +134,7 @@ def _explain_deferred(
         paragraphs=paragraphs,
         bars=[Bar("The kubelet's count", obstacle.resource, obstacle.capacity, segments)],
         commands=_commands(pod, release),
-        origins=_origins(history, pod, last.at),
+        origins=_origins(history, pod, last.at, "requests", obstacle.resource),
     )
 
 
@@ -151,7 +152,7 @@ def _explain_infeasible(
         ],
         bars=[Bar("The whole node", obstacle.resource, obstacle.capacity, asked)] if obstacle.requested else [],
         commands=_commands(pod, sizes.hosts[last.node].release),
-        origins=_origins(sizes.history, pod, last.at),
+        origins=_origins(sizes.history, pod, last.at, "requests", obstacle.resource),
         actor="cluster admin" if obstacle.detail == "feature_gate_off" else "app owner",
         basis="recorded" if obstacle.requested or obstacle.resource == "cpu" else "specification",
     )
@@ -191,9 +192,13 @@ def _stuck(case: Case, sizes: Sizes, failures: list[ResizeActuated]) -> Finding:
     )
 
 
+def _whose(excess: Excess) -> str:
+    return f"container {excess.container}" if excess.container else "the pod"
+
+
 def _excess(excess: Excess) -> str:
-    whose = f"container {excess.container}" if excess.container else "the pod"
-    return f"{whose} uses {human('memory', excess.usage)}, and its new memory limit is {human('memory', excess.limit)}"
+    usage, limit = human("memory", excess.usage), human("memory", excess.limit)
+    return f"{_whose(excess)} uses {usage}, and its new memory limit is {limit}"
 
 
 def _explain_stuck(sizes: Sizes, last: ResizeActuated, group: list[Finding]) -> Explanation:
@@ -209,11 +214,11 @@ def _explain_stuck(sizes: Sizes, last: ResizeActuated, group: list[Finding]) -> 
             "It is still stuck at the end of the run." if resolved is None else f"It cleared at {spoken(resolved)}.",
         ],
         bars=[
-            Bar(each.container or "The pod", "memory", each.limit, [Segment("in use", each.usage)], "new limit")
-            for each in last.excesses
+            Bar(f"Memory of {_whose(each)}", "memory", each.limit, [Segment("in use", each.usage)], "new limit")
+            for each in {(each.limit, each.usage): each for each in last.excesses}.values()
         ],
         commands=_commands(pod, sizes.hosts[last.node].release),
-        origins=_origins(sizes.history, pod, last.at),
+        origins=_origins(sizes.history, pod, last.at, "limits", "memory"),
     )
 
 
@@ -223,8 +228,13 @@ def _commands(pod: Pod, release: Release) -> list[tuple[str, str]]:
     return [("See the state of the resize", shlex.join(words))]
 
 
-def _origins(history: History, pod: Pod, at: int) -> list[tuple[str, Origin]]:
+def _origins(history: History, pod: Pod, at: int, *field: str) -> list[tuple[str, Origin]]:
+    """Where the latest accepted resize sets this field, or else that step as a whole."""
     for request in reversed(history.journal.of(Request)):
         if (request.verb, request.ref) == ("resize", pod.ref) and request.at <= at and not request.refusal:
-            return [("The resize", request.origin.child("with"))] if request.origin else []
+            if request.origin is None:
+                break
+            spec = dig(history.scenario.steps[int(request.origin.path[-1])].body, "spec") or {}
+            holders = holders_with(spec, request.origin.child("with", "spec"), *field)
+            return [("The resize", origin) for _, origin in holders] or [("The resize", request.origin)]
     return []

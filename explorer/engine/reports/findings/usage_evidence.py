@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from explorer.engine.kube.objects import dig
+from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import Pod
 from explorer.engine.reports.findings.model import Case
@@ -15,18 +15,19 @@ def healed_at(case: Case, pod: Pod, ended: int) -> int | None:
     return ended if life and life.lost_at is None else case.succession.healed_at.get(pod.uid)
 
 
+def holders_with(spec: Json, origin: Origin, *field: str) -> list[tuple[str, Origin]]:
+    """Where a spec sets a field of `resources`, each with its container's name; the pod level's is empty."""
+    holders = [("", spec, origin)]
+    for group in ("initContainers", "containers"):
+        holders += [(dig(each, "name"), each, origin.child(group, n)) for n, each in enumerate(spec.get(group) or ())]
+    return [(name, at.child("resources", *field)) for name, holder, at in holders if dig(holder, "resources", *field)]
+
+
 def limit_origins(pod: Pod, container: str, resource: str) -> list[tuple[str, Origin]]:
     """Where a container's limit was first written, or the pod level's if `container` is empty."""
-    if pod.origin is None:
-        return []
-    spec = pod.origin.child("spec")
-    holders = [] if container else [(pod.spec.data, spec)]
-    for group in ("initContainers", "containers"):
-        listed = enumerate(pod.spec.data.get(group) or ())
-        holders += [(each, spec.child(group, index)) for index, each in listed if each.get("name") == container]
+    holders = holders_with(pod.spec.data, pod.origin.child("spec"), "limits", resource) if pod.origin else []
     caption = "The container's limit" if container else "The pod-level limit"
-    path = "resources", "limits", resource
-    return [(caption, origin.child(*path)) for holder, origin in holders if dig(holder, *path)]
+    return [(caption, origin) for name, origin in holders if name == container]
 
 
 def usage_origins(history: History, pod: Pod, container: str, resource: str) -> list[tuple[str, Origin]]:

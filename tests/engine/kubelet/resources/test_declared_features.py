@@ -76,7 +76,10 @@ def test_an_older_node_is_filtered_out_for_a_pod_that_needs_a_feature():
 
 def test_a_running_pod_fails_when_its_kubelet_restarts_without_the_feature():
     web = bound(containers=[RESTARTS_ALL]) | {"status": {"phase": "Running"}}
-    kubelets, steps = [{"config": {"featureGates": {RESTART_ALL: False}}}], [{"at": "9s", "restartKubelet": "node/node-a"}]
+    kubelets, steps = (
+        [{"config": {"featureGates": {RESTART_ALL: False}}}],
+        [{"at": "9s", "restartKubelet": "node/node-a"}],
+    )
     result = run(node(), web, scenario(kubernetesVersion="1.36", kubelets=kubelets, steps=steps))
     assert named(result)["status"]["reason"] == "PodFeatureUnsupported"
     assert [(each["at"], each["facts"]["features"]) for each in findings(result, "PodFeatureUnsupported")] == [

@@ -32,8 +32,7 @@ def clusters(draw):
         uses("c", (0, "/300Mi")),
     ]
     pods = [
-        bound(name, containers=[sized("app", "450m/500Mi", "/4Gi", restart=["cpu"] * (name == "b"))])
-        for name in NAMES
+        bound(name, containers=[sized("app", "450m/500Mi", "/4Gi", restart=["cpu"] * (name == "b"))]) for name in NAMES
     ]
     pods[0]["spec"]["restartPolicy"] = "Never"
     version = draw(st.sampled_from(("1.32", "1.33", "1.34", "1.35", "1.37")))

@@ -58,7 +58,13 @@ def test_memory_raised_while_a_container_is_down_ends_the_loop_and_names_the_ups
 def test_heavy_throttling_is_a_finding_until_the_limit_is_raised():
     settings = scenario(apps=[uses("web", (0, "800m/"))], steps=[resize(60, limits="1/")])
     (finding,) = findings(run(node(), bound("web", "100m/", "200m/"), settings), "CPUThrottlingHigh")
-    assert finding["facts"] == {"container": "app", "scope": "container", "limit": 200, "demand": 800, "throttled": 0.75}
+    assert finding["facts"] == {
+        "container": "app",
+        "scope": "container",
+        "limit": 200,
+        "demand": 800,
+        "throttled": 0.75,
+    }
     assert round(finding["resolvedAt"]) == 60
 
 
@@ -76,7 +82,11 @@ def test_a_pods_limit_is_shared_by_weight_and_none_gets_more_than_it_wants():
 
 def test_a_busy_node_is_shared_by_weight_and_best_effort_gets_next_to_nothing():
     pods = bound("a", "1500m/"), bound("b", "500m/"), bound("idle")
-    assert cpu_used(node(), *pods, scenario(apps=[uses("*", (0, "8/"))])) == {"a/app": 2997, "b/app": 999, "idle/app": 4}
+    assert cpu_used(node(), *pods, scenario(apps=[uses("*", (0, "8/"))])) == {
+        "a/app": 2997,
+        "b/app": 999,
+        "idle/app": 4,
+    }
 
 
 def test_a_neighbour_that_leaves_gives_its_cpu_back():
