@@ -128,7 +128,7 @@ class PodCharts:
             xaxis=charts.time_axis(range=[0, self.edge / 1000], showgrid=False, anchor="y2"),
             # The bands have the first axis, so that they lie under the lines.
             yaxis={"range": [0, 1], "visible": False, "fixedrange": True},
-            yaxis2=charts.axis(overlaying="y", hoverformat=".4~r", **scale),
+            yaxis2=charts.axis(overlaying="y", tickmode="auto", hoverformat=".4~r", **scale),
         )
 
     def _sizes(self, container: str, resource: str) -> Iterable[tuple[tuple[str, str], Steps]]:
@@ -171,7 +171,7 @@ class PodCharts:
         return trace | {
             "fill": "toself",
             "fillcolor": colour,
-            "opacity": 0.6,
+            "opacity": 0.85,
             "hoveron": "points",
             "meta": charts.text(name),
         }

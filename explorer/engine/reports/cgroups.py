@@ -125,13 +125,13 @@ def _adjustment(spec: PodSpec, name: str, host: Host) -> str:
         return f"Fixed for a {spec.qos} pod."
     container = container_named(spec, name)
     request, share = rules.protecting_request(spec, container), rules.unclaimed_share(spec)
-    whose = (
-        "its request"
-        if request == rules.request_of(container, "memory")
-        else "the least request that this sidecar serves"
-    )
-    protected = f"{written('memory', request)} ({whose})"
+    own = request == rules.request_of(container, "memory")
+    terms = ["its memory request" if own else "the least memory request among the containers that it serves"]
+    protected = written("memory", request)
     if share:
-        protected = f"({protected} + {written('memory', share)} (its share of the unclaimed pod-level request))"
-    capacity = written("memory", host.memory)
-    return f"Burstable: 1000 − 1000 × {protected} / {capacity} (the node's capacity), kept between 3 and 999."
+        protected = f"({protected} + {written('memory', share)})"
+        terms.append("its share of the unclaimed pod-level request")
+    return (
+        f"1000 − 1000 × {protected} / {written('memory', host.memory)}, kept between 3 and 999: "
+        f"{' plus '.join(terms)}, over the node's capacity."
+    )
