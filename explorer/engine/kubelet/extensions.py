@@ -9,7 +9,7 @@ from explorer.engine.kubelet.extension import Extension
 from explorer.engine.kubelet.resources.declared_features import DeclaredFeatures
 from explorer.engine.kubelet.resources.eviction import Eviction
 from explorer.engine.kubelet.resources.gaps import note_gaps
-from explorer.engine.kubelet.resources.managers import StaticManagers, has_static_cpu, has_static_memory
+from explorer.engine.kubelet.resources.managers import StaticManagers, check_policies, has_static_cpu, has_static_memory
 from explorer.engine.kubelet.resources.resize import Resizer
 from explorer.engine.kubelet.resources.sizing import Sizing
 from explorer.engine.kubelet.resources.usage import Usage
@@ -28,6 +28,7 @@ def extensions_for(kubelet: "Kubelet") -> list[Extension]:
         quotas=config.get("cpuCFSQuota") is not False,
         quota_when_pinned=not release.enabled("DisableCPUQuotaWithExclusiveCPUs"),
     )
+    check_policies(kubelet.settings)
     note_gaps(kubelet)
     sizings: dict[str, Sizing] = {}
     usage, features = Usage(kubelet, host, sizings), DeclaredFeatures(kubelet)

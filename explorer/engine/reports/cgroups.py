@@ -5,7 +5,7 @@ from typing import NamedTuple
 from explorer.engine.core.records.resources import Sized
 from explorer.engine.kube import cgroups as rules
 from explorer.engine.kube.cgroups import Cgroup, Host, container_named, limit_of
-from explorer.engine.kube.objects import Json
+from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.podspec import PodSpec
 from explorer.engine.kube.quantity import written
@@ -20,7 +20,8 @@ class File(NamedTuple):
 
 
 def has_cgroup(pod: Pod) -> bool:
-    return not pod.finished and (pod.status.start_time is not None or pod.status.phase == "Running")
+    admitted = pod.status.start_time is not None or pod.status.phase == "Running"
+    return admitted and not pod.finished and dig(pod.spec.data, "os", "name") != "windows"
 
 
 def running_containers(pod: Pod) -> list[str]:

@@ -176,7 +176,7 @@ def _form(view: View, pod: Pod, now: Pod) -> dict[str, Any]:
 def _steps(view: View, pod: Pod) -> list[tuple[int, str]]:
     scenario = view.history.scenario
     return [
-        (step.at, resize_patch.command(pod.namespace, pod.name, step.body or {}))
+        (int(step.at), resize_patch.command(pod.namespace, pod.name, step.body or {}))
         for step in scenario.steps
         if (step.resize or "").partition("/")[2] == pod.name and (step.namespace or scenario.namespace) == pod.namespace
     ][:MOST_LISTED]

@@ -3,7 +3,6 @@
 The kubelet checks every 10 s. Only the checks that can find something new are scheduled.
 """
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from explorer.engine.core.clock import SCHEDULE, Timer
@@ -19,7 +18,7 @@ from explorer.engine.kube.times import SECOND, timestamp
 from explorer.engine.kubelet.admission import Refusal, is_critical
 from explorer.engine.kubelet.extension import Extension
 from explorer.engine.kubelet.resources.beats import next_beat
-from explorer.engine.kubelet.resources.thresholds import Thresholds, thresholds
+from explorer.engine.kubelet.resources.thresholds import thresholds
 from explorer.engine.kubelet.resources.usage import Usage
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def _binary(count: int) -> str:
 class Eviction(Extension):
     def __init__(self, kubelet: "Kubelet", host: Host, usage: Usage) -> None:
         self._kubelet, self._cluster, self._clock = kubelet, kubelet.cluster, kubelet.cluster.clock
-        self._host, self._usage = host, usage
+        self._host, self._usage, self._limits = host, usage, thresholds(kubelet.settings, host.memory)
         self._checked = self._clock.now
         self._met = False  # at the last check
         self._pressure = any(taint.get("key") == TAINT["key"] for taint in nodes.taints(kubelet.node))
@@ -60,10 +59,6 @@ class Eviction(Extension):
     def pod_released(self, worker: "PodWorker") -> None:
         if worker is self._victim:
             self._victim, self._timer = None, self._clock.after(0, self._check, phase=SCHEDULE)
-
-    @cached_property
-    def _limits(self) -> Thresholds:
-        return thresholds(self._kubelet, self._host.memory)
 
     @property
     def _pool(self) -> int:

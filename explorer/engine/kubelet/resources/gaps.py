@@ -21,7 +21,7 @@ _SETTINGS = {
     "kubeReserved": _AS_GIVEN,
     "systemReserved": _AS_GIVEN,
 }
-_HARMLESS = (None, "", {}, "none", "None", "100ms", {"swapBehavior": "NoSwap"})
+_HARMLESS: tuple[object, ...] = (None, "", {}, "none", "None", "100ms", {"swapBehavior": "NoSwap"})
 _GATES = {
     "PodLevelResourceManagers": "The static CPU and memory managers pass over pods with pod-level resources.",
     "InPlacePodVerticalScalingMemoryBackedVolumes": "A memory-backed volume is not resized, and holds no memory.",

@@ -10,12 +10,19 @@ from explorer.engine.kube.podspec import PodSpec
 from explorer.engine.kube.resources import aggregate, is_sidecar
 from explorer.engine.kubelet.admission import Refusal
 from explorer.engine.kubelet.extension import Extension
+from explorer.engine.kubelet.settings import Settings
 
 if TYPE_CHECKING:
     from explorer.engine.kubelet.kubelet import Kubelet
 
 Need = Callable[[PodSpec, Json], int]
 _NO_MEMORY = "[memorymanager] failed to get the default NUMA affinity, no NUMA nodes with enough memory is available"
+
+
+def check_policies(settings: Settings) -> None:
+    for key, policies in (("cpuManagerPolicy", ("none", "static")), ("memoryManagerPolicy", ("None", "Static"))):
+        if settings.config.get(key) not in (None, "", *policies):
+            raise settings.fault(key, f"write {' or '.join(policies)}")
 
 
 def has_static_cpu(config: Json) -> bool:

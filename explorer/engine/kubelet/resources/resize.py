@@ -65,6 +65,8 @@ class Resizer(Extension):
     def pod_updated(self, worker: "PodWorker", old: Pod) -> None:
         pod = worker.pod
         if sizes(old.spec) == sizes(pod.spec):
+            if self._kubelet.allocations.specs[pod.uid] is old.spec:
+                self._kubelet.allocations.specs[pod.uid] = pod.spec  # a restart readmits it with its new tolerations
             return
         self._cluster.journal.add(ResizeRequested(self._clock.now, self._kubelet.name, pod.uid, old.spec, pod.spec))
         if pod.uid not in self._sizings:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from explorer.engine.core.clock import Timer
 from explorer.engine.core.records.resources import ContainerSize, Obstacle, Sized
-from explorer.engine.kube.cgroups import container_named, pod_level_status
+from explorer.engine.kube.cgroups import all_containers, container_named, pod_level_status
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.pods import Condition, PodStatus
 from explorer.engine.kube.podspec import PodSpec
@@ -29,7 +29,8 @@ class Sizing:
     def __init__(self, worker: "PodWorker", spec: PodSpec) -> None:
         self.worker, self.uid, self.release = worker, worker.pod.uid, worker.kubelet.settings.release
         self.allocated = self.applied = spec
-        self.containers = {each.name: ContainerSize(spec, spec) for each in worker.containers}
+        names = (each.get("name", "") for each in all_containers(spec))
+        self.containers = dict.fromkeys(names, ContainerSize(spec, spec))
         self.obstacle: Obstacle | None = None
         self.since = 0  # when it became pending
         self.tried = self.accepted = worker.pod.generation

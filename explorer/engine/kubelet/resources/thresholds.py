@@ -1,53 +1,52 @@
 """The settings of memory eviction, from a KubeletConfiguration."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from explorer.engine.kube.objects import dig
 from explorer.engine.kube.quantity import amount, canonical, parse
 from explorer.engine.kube.times import MINUTE, parse_duration
+from explorer.engine.kubelet.settings import Settings
 
-if TYPE_CHECKING:
-    from explorer.engine.kubelet.kubelet import Kubelet
-
-SIGNAL, _DEFAULT = "memory.available", "100Mi"
+SIGNAL = "memory.available"
 
 
 class Thresholds(NamedTuple):
-    hard: int  # 0 if there is none
-    text: str  # the same, as the eviction's message prints it
-    reclaim: int
-    transition: int
+    hard: int = 100 * 2**20  # 0 if there is none
+    text: str = "100Mi"  # the same, as the eviction's message prints it
+    reclaim: int = 0
+    transition: int = 5 * MINUTE
 
 
-def _bytes(value: object, capacity: int) -> int:
+DEFAULT = Thresholds()
+
+
+def _bytes(capacity: int, value: object) -> int:
     if not str(value).endswith("%"):
-        return max(amount("memory", value), 0)
+        return amount("memory", value)
     percent = float(str(value)[:-1])
-    if not 0 <= percent <= 100:
-        raise ValueError("a percentage lies between 0 and 100")
-    return int(capacity * (percent % 100) / 100)  # 100% turns a threshold off
+    return int(capacity * (percent % 100) / 100) if 0 <= percent <= 100 else -1  # 100% turns a threshold off
 
 
-def thresholds(kubelet: "Kubelet", capacity: int) -> Thresholds:
-    config = kubelet.settings.config
+def thresholds(settings: Settings, capacity: int) -> Thresholds:
+    config = settings.config
+    if not config:
+        return DEFAULT
 
-    def setting(path: tuple[str, ...], read: Callable[[object], int], default: object) -> object:
-        value = dig(config, *path)
+    def number(read: Callable[[object], int], example: str, *path: str) -> int:
         try:
-            read(default if value is None else value)
-        except ValueError as error:
-            message = f"A kubelet would not start with {'.'.join(path)}: {value} ({error}). The default is used."
-            kubelet.cluster.notice(message, level="warning")
-            return default
-        return default if value is None else value
+            count = 0 if dig(config, *path) is None else read(dig(config, *path))
+        except ValueError:
+            count = -1
+        if count < 0:
+            raise settings.fault(".".join(path), f"{dig(config, *path)!r} is not {example}")
+        return count
 
-    def size(value: object) -> int:
-        return _bytes(value, capacity)
-
-    defaulted = config.get("evictionHard") is None or config.get("mergeDefaultEvictionSettings")
-    hard = setting(("evictionHard", SIGNAL), size, _DEFAULT if defaulted else 0)
-    text = canonical(size(hard) * 1000, "BinarySI") if str(hard).endswith("%") else parse(hard).text
-    reclaim = size(setting(("evictionMinimumReclaim", SIGNAL), size, 0))
-    transition = parse_duration(setting(("evictionPressureTransitionPeriod",), parse_duration, "0s"))
-    return Thresholds(size(hard), text, reclaim, transition or 5 * MINUTE)
+    size = partial(number, partial(_bytes, capacity), "an amount of memory, such as 500Mi or 10%")
+    transition = number(parse_duration, "a duration, such as 5m", "evictionPressureTransitionPeriod")
+    rest = DEFAULT._replace(reclaim=size("evictionMinimumReclaim", SIGNAL), transition=transition or DEFAULT.transition)
+    given, hard = dig(config, "evictionHard", SIGNAL), size("evictionHard", SIGNAL)
+    if given is None and (config.get("evictionHard") is None or config.get("mergeDefaultEvictionSettings")):
+        return rest
+    return rest._replace(hard=hard, text=canonical(hard * 1000, "BinarySI") if "%" in str(given) else parse(given).text)

@@ -90,6 +90,9 @@ def _pending(case: Case, sizes: Sizes, at: int, last: ResizeDecided, ending: Res
     assert obstacle
     numbers = ("resource", "requested", "capacity", *(["used"] if last.outcome == "Deferred" else []))
     facts = {name: getattr(obstacle, name) for name in numbers if obstacle.requested}
+    resolved_at = ending.at if ending else None
+    if ending and ending.outcome == "terminated":
+        resolved_at = healed_at(case, pod, ending.at)
     explain = _explain_deferred if last.outcome == "Deferred" else _explain_infeasible
     return Finding(
         code=f"Resize{last.outcome}",
@@ -97,7 +100,7 @@ def _pending(case: Case, sizes: Sizes, at: int, last: ResizeDecided, ending: Res
         owner=case.history.workload(pod),
         uid=pod.uid,
         at=at,
-        resolved_at=ending and (healed_at(case, pod, ending.at) if ending.outcome == "terminated" else ending.at),
+        resolved_at=resolved_at,
         summary=f"The kubelet on {last.node} marked its resize {last.outcome}: {_cause(obstacle)}.",
         facts=facts | {"node": last.node} | ({"detail": obstacle.detail} if obstacle.detail else {}),
         likeness=(obstacle.resource, obstacle.detail),

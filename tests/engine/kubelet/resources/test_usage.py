@@ -1,5 +1,6 @@
 import pytest
 
+from explorer.engine import InputError
 from explorer.engine.reports.sizing import Sizes
 from explorer.engine.result import run as outcome
 from tests.build import findings, node, run, scenario, text
@@ -125,9 +126,18 @@ def test_memory_pressure_lasts_for_the_transition_period(until, status):
     assert [each["status"] for each in conditions if each["type"] == "MemoryPressure"] == [status]
 
 
-def test_a_threshold_that_is_no_quantity_is_a_warning():
-    notices = pressed({"evictionHard": {"memory.available": "lots"}})["notices"]
-    assert any("evictionHard.memory.available: lots" in each["message"] for each in notices)
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"evictionHard": {"memory.available": "lots"}}, "evictionHard.memory.available: 'lots' is not an amount"),
+        ({"evictionHard": {"memory.available": "120%"}}, "'120%' is not an amount"),
+        ({"evictionPressureTransitionPeriod": 5}, "5 is not a duration"),
+        ({"cpuManagerPolicy": "Static"}, "cpuManagerPolicy: write none or static"),
+    ],
+)
+def test_a_setting_that_no_kubelet_would_start_with_is_an_input_error(config, cause):
+    with pytest.raises(InputError, match=cause):
+        pressed(config)
 
 
 def test_a_node_of_critical_pods_stays_under_pressure_and_the_run_still_settles():
