@@ -9,9 +9,8 @@ from django.views.decorators.http import require_safe
 
 from explorer.engine import InputError
 from explorer.engine.kube import times
-from explorer.engine.result import Outcome
 from explorer.engine.whatif import controls as engine_controls
-from explorer.engine.whatif.controls import Subject, cluster, pools, workloads
+from explorer.engine.whatif.controls import Subject, cluster, pools
 from explorer.engine.whatif.draft import Draft
 from explorer.engine.whatif.room import room_bars
 from explorer.engine.whatif.steps import STEP_KINDS
@@ -37,9 +36,7 @@ def controls(request: HttpRequest, scenario_id: str) -> HttpResponse:
 
 def _controls(draft: Draft, run: Run, wanted: str, namespace: str, part: str) -> dict[str, Any]:
     subjects = engine_controls.subjects(draft)
-    outcome = outcome_of(run) if run.status == Run.Status.DONE else None
-    by_id = {subject.id: subject for subject in subjects}
-    chosen = by_id.get(wanted) or by_id.get(_at_fault(outcome, run) if outcome else "") or _first(subjects)
+    chosen = next((subject for subject in subjects if subject.id == wanted), None) or _at_fault(subjects, run)
 
     def listed(subject: Subject) -> bool:
         in_namespace = not namespace or f"/{namespace}/" in subject.id
@@ -55,21 +52,20 @@ def _controls(draft: Draft, run: Run, wanted: str, namespace: str, part: str) ->
         "version": cluster.VERSION,
         "control_plane": cluster.CONTROL_PLANE_VERSION,
     }
-    for pool in pools.pools(draft) if chosen.kind == "Nodes" else ():
-        if pool.id == chosen.id and outcome and (node := outcome.history.nodes.get(pool.members[0].name)):
-            context["bars"] = room_bars(outcome.history, node, pool.preset)
+    for pool in pools.pools(draft) if chosen.kind == "Nodes" and run.status == Run.Status.DONE else ():
+        history = outcome_of(run).history
+        if pool.id == chosen.id and (node := history.nodes.get(pool.members[0].name)):
+            context["bars"] = room_bars(history, node, pool.preset)
     return context
 
 
-def _at_fault(outcome: Outcome, run: Run) -> str:
-    """The workload of the first finding's pod."""
-    key = next((story.pod for story in overview_of(run).stories if story.pod), "")
-    pod = next((life.pod for life in outcome.history.lives.values() if life.pod.key == key), None) if key else None
-    return workloads.subject_id(outcome.history.workload(pod) or pod.ref) if pod else ""
-
-
-def _first(subjects: list[Subject]) -> Subject:
-    return next((subject for subject in subjects if subject.kind == "Workloads"), subjects[0])
+def _at_fault(subjects: list[Subject], run: Run) -> Subject:
+    """The workload whose name begins that of the first finding's pod, or else the first workload."""
+    stories = overview_of(run).stories if run.status == Run.Status.DONE else []
+    pod = next((story.pod for story in stories if story.pod), "")
+    workloads = [subject for subject in subjects if subject.kind == "Workloads"]
+    owners = [each for each in workloads if f"{pod}-".startswith(f"{each.id.partition('/')[2]}-")]
+    return max(owners, key=lambda each: len(each.id.rpartition("/")[2]), default=(workloads or subjects)[0])
 
 
 @require_safe

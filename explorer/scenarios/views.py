@@ -10,8 +10,9 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
+from explorer.engine.result import paused_collector
 from explorer.guides import examples
-from explorer.scenarios import editing, links, runs, tabs
+from explorer.scenarios import editing, links, openings, runs, tabs
 from explorer.scenarios.models import Run, Scenario
 from explorer.scenarios.outcomes import outcome_of, overview_of
 
@@ -25,7 +26,9 @@ def result_context(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     context |= _surroundings(request)
     if run.status == Run.Status.DONE:
         context["overview"] = overview_of(run)
-        context |= tabs.context(tabs.View(scenario, outcome_of(run), request.GET))
+        with paused_collector():
+            opening = context["editable"] and openings.stored(run, request.GET)
+            context |= opening or tabs.context(tabs.View(scenario, outcome_of(run), request.GET))
     return context
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 from urllib.parse import urlencode
+from weakref import WeakKeyDictionary
 
 from django.http import QueryDict
 
@@ -17,6 +18,9 @@ from explorer.scenarios.models import Scenario
 
 _SHARED = ("pod", "t", "ns", "q")  # the parameters that go with the reader from tab to tab
 _MARKS = 100
+_MEMORIES: WeakKeyDictionary[Outcome, dict[str, tuple[object, object]]] = WeakKeyDictionary()
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -42,7 +46,19 @@ class View:
     @cached_property
     def now(self) -> History:
         """The history up to the cursor."""
-        return self.history.until(self.at)
+        return (
+            self.history
+            if self.at == self.history.end
+            else self.kept("now", self.at, lambda: self.history.until(self.at))
+        )
+
+    def kept(self, name: str, key: object, compute: Callable[[], T]) -> T:
+        """A value that the next request about this run gets for nothing, as long as its `key` is the same."""
+        memory = _MEMORIES.setdefault(self.outcome, {})
+        entry = memory.get(name)
+        if entry is None or entry[0] != key:
+            entry = memory[name] = key, compute()
+        return cast(T, entry[1])
 
     @property
     def pod(self) -> str:
@@ -51,7 +67,12 @@ class View:
 
     def shows(self, namespace: str, name: str) -> bool:
         """Whether an object passes the reader's filters: `ns` for a namespace, and `q` for part of a name."""
-        return self.query.get("ns", "") in ("", namespace) and self.query.get("q", "") in name
+        chosen, part = self.filters
+        return part in name and (not chosen or chosen == namespace)
+
+    @cached_property
+    def filters(self) -> tuple[str, str]:
+        return self.query.get("ns", ""), self.query.get("q", "")
 
     def url(self, **changes: object) -> str:
         """This view with some parameters changed. One that is empty or None is dropped."""
@@ -72,15 +93,19 @@ class Tab:
     order: int
     context: Callable[[View], dict[str, Any]]
     applies: Callable[[View], bool] = has_cluster  # a tab with nothing to show is not listed
+    live: bool = False  # it shows more than this run's journal, so it is never drawn ahead
 
     @property
     def template(self) -> str:
         return f"scenarios/tabs/{self.slug}.html"
 
 
+def every() -> list[Tab]:
+    return sorted(members(__name__, "TAB"), key=lambda tab: tab.order)
+
+
 def context(view: View) -> dict[str, Any]:
-    tabs: list[Tab] = sorted(members(__name__, "TAB"), key=lambda tab: tab.order)
-    if not (tabs := [tab for tab in tabs if tab.applies(view)]):
+    if not (tabs := [tab for tab in every() if tab.applies(view)]):
         return {"view": view}
     active = next((tab for tab in tabs if tab.slug == view.query.get("tab")), tabs[0])
     links = [(tab, view.url(tab=tab.slug)) for tab in tabs]
@@ -90,6 +115,7 @@ def context(view: View) -> dict[str, Any]:
 def _cursor(view: View) -> dict[str, Any]:
     """The time cursor and the filters, which stand above every tab."""
     moments, end = Moments(view.history, lambda ref: view.shows(ref.namespace, ref.name)), view.history.end
+    marks, changes = view.kept("marks", view.filters, lambda: moments.marks(_MARKS)), view.history.journal.of(PodChange)
 
     def link(at: int | None) -> str | None:
         return None if at is None else view.url(t=seconds(at) if at < end else None)
@@ -100,8 +126,8 @@ def _cursor(view: View) -> dict[str, Any]:
         "previous": link(moments.before(view.at)),
         "next": link(moments.after(view.at)),
         "event": moments.latest_event(view.at),
-        "marks": [(100 * slot // _MARKS, warning) for slot, warning in moments.marks(_MARKS).items()],
-        "namespaces": sorted({change.pod.namespace for change in view.history.journal.of(PodChange)}),
+        "marks": [(100 * slot // _MARKS, warning) for slot, warning in marks.items()],
+        "namespaces": view.kept("namespaces", None, lambda: sorted({change.pod.namespace for change in changes})),
         "unselected": view.url(pod=None),
         "here": view.url(),
     }

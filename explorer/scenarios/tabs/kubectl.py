@@ -14,7 +14,7 @@ MOST_ROWS = 200
 
 
 def context(view: View) -> dict[str, Any]:
-    now, namespace, part = view.now, view.query.get("ns", ""), view.query.get("q", "")
+    now, (namespace, part) = view.now, view.filters
     pods = [pod for pod in now.pods if view.shows(pod.namespace, pod.name)]
     events = get.series(now, lambda ref: view.shows(ref.namespace, ref.name))
     shown = sorted(nsmallest(MOST_ROWS, pods, key=_is_well), key=lambda pod: pod.key)

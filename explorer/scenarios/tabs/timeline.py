@@ -1,7 +1,6 @@
 """The Timeline tab: pod lanes by node."""
 
 from collections import defaultdict
-from heapq import nsmallest
 from itertools import groupby
 from typing import Any
 
@@ -29,13 +28,9 @@ _STYLES = {
 
 
 def context(view: View) -> dict[str, Any]:
-    every = [lane for lane in lanes(view.history) if view.shows(lane.pod.namespace, lane.pod.name)]
-    affected = {lane.node for lane in every if lane.troubled}
-    shown = nsmallest(
-        MOST_LANES,
-        every,
-        key=lambda lane: (lane.pod.key != view.pod, not lane.troubled, lane.node not in affected, lane.node),
-    )
+    ranked = view.kept("lanes", None, lambda: _affected_first(lanes(view.history)))
+    every = [lane for lane in ranked if view.shows(lane.pod.namespace, lane.pod.name)] if any(view.filters) else ranked
+    shown = every[:MOST_LANES] + [lane for lane in every[MOST_LANES:] if lane.pod.key == view.pod]
     shown.sort(
         key=lambda lane: (lane.node, not lane.pod.static, bool(lane.rejections), lane.pod.place, lane.pod.serial)
     )
@@ -44,6 +39,13 @@ def context(view: View) -> dict[str, Any]:
         "lanes": [(lane, view.url(pod=lane.pod.key)) for lane in shown],
         "total": len(every),
     }
+
+
+def _affected_first(every: list[Lane]) -> list[Lane]:
+    """Pods in trouble, then their neighbours, then the rest."""
+    troubled = [lane for lane in every if lane.troubled]
+    affected, known = {lane.node for lane in troubled}, set(map(id, troubled))
+    return sorted(every, key=lambda lane: (id(lane) not in known, lane.node not in affected, lane.node))
 
 
 def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Figure:
