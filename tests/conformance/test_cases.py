@@ -27,4 +27,4 @@ def test_podfate_agrees(case):
     result_at = cache(lambda at: simulate(text, until=at))
     for check in case["expect"]:
         got, pattern = observe(result_at(check.get("at")), check)
-        assert fits(got, pattern), f"{case['about']}\nwanted {check}\ngot {got}"
+        assert fits(got, pattern), f"{case.get('about', '')}\nwanted {check}\ngot {got}"

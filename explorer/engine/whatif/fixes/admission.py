@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from explorer.engine.intake.edits import Edit, Files, apply_edits
@@ -69,9 +70,7 @@ def newer_version(situation: Situation) -> Iterator[Proposal]:
     for version in dict.fromkeys((*later[:1], *later[-1:])):
         settings: dict[Path, Any] = {("kubernetesVersion",): version}
         trade_off = "An upgrade changes much else."
-        yield Proposal(
-            f"Use Kubernetes {version}", trade_off, lambda each=settings: situation.draft.with_settings(each)
-        )  # type: ignore[misc]
+        yield Proposal(f"Use Kubernetes {version}", trade_off, partial(situation.draft.with_settings, settings))
 
 
 def _out_of(situation: Situation, pod: Pod) -> Iterator[Proposal]:

@@ -88,6 +88,19 @@ def smaller_step(situation: Situation, pod: Pod, at: int, resource: str, excess:
         yield situation.change_at(title, "The pod gets less than you wanted.", origin, changes)
 
 
+def keeping_class(situation: Situation, pod: Pod, at: int) -> Iterator[Proposal]:
+    """A Guaranteed pod's requests and limits have to move together."""
+    patch, origin = _last_step(situation, pod, at)
+    changes: dict[Path, str] = {}
+    for path, holder in (((), patch), *containers(patch)) if pod.spec.qos == "Guaranteed" else ():
+        sizes = resources.peak((resources.declared(holder, "requests"), resources.declared(holder, "limits")))
+        for name, size in sizes.items():
+            changes |= {(*path, "resources", side, name): written(name, size) for side in ("requests", "limits")}
+    if changes:
+        trade_off = "The node has to have room for all of it."
+        yield situation.change_at("Resize the request and the limit together", trade_off, origin, changes)
+
+
 def _above_usage(situation: Situation, pod: Pod) -> Iterator[Proposal]:
     failed = [each for each in situation.history.journal.of(ResizeActuated) if each.uid == pod.uid and each.excesses]
     patch, origin = _last_step(situation, pod, failed[0].at) if failed else ({}, None)

@@ -15,7 +15,7 @@ from explorer.engine.whatif.fixes.situation import Proposal, Situation, containe
 
 MEBIBYTE = 2**20
 SHRINKABLE = ("cpu", "memory", "ephemeral-storage")
-_SMALLEST_SHARE = 4  # a request cut to under a quarter describes another app
+SMALLEST_SHARE = 4  # a request cut to under a quarter describes another app
 _MOST_NEW_NODES = 50
 _ORDINARY = {"cpu": 4000, "memory": 16 * 2**30, "pods": 110}
 
@@ -51,7 +51,7 @@ def largest_that_fits(free: list[int], pods: int, most: int) -> int:
 def smaller_requests(situation: Situation, pod: Pod, sizes: Amounts) -> Iterator[Proposal]:
     sizes = {name: round_down(name, size) for name, size in sizes.items() if size < pod.spec.requests.get(name, 0)}
     if sizes and all(
-        name in SHRINKABLE and size * _SMALLEST_SHARE >= pod.spec.requests[name] for name, size in sizes.items()
+        name in SHRINKABLE and size * SMALLEST_SHARE >= pod.spec.requests[name] for name, size in sizes.items()
     ):
         changes = {
             path: new
@@ -110,8 +110,13 @@ def open_to(pod: Pod, node: Object) -> bool:
     return not repelled and not node.spec.get("unschedulable") and predicates.matches_node_affinity(pod.spec.data, node)
 
 
-def more_nodes(situation: Situation, pod: Pod, pods: int, *, one_each: bool = False) -> Iterator[Proposal]:
-    """Nodes like the most suitable one there is, made to suit the pod where it does not."""
+def more_nodes(
+    situation: Situation, pod: Pod, pods: int, *, one_each: bool = False, apart: str = ""
+) -> Iterator[Proposal]:
+    """Nodes like the most suitable one there is, made to suit the pod where it does not.
+
+    With `apart`, each has a value of its own for that label.
+    """
     history = situation.history
     if pod.owner and pod.owner.kind == "DaemonSet":
         return
@@ -138,10 +143,15 @@ def more_nodes(situation: Situation, pod: Pod, pods: int, *, one_each: bool = Fa
     status = {"allocatable": {name: written(name, amount) for name, amount in room.items()}}
     added = []
     for _, name in zip(range(wanted), names, strict=False):
-        own = {key: value for key, value in (labels | {nodes.HOSTNAME: name}).items() if value is not None}
+        own = {
+            key: value
+            for key, value in (labels | dict.fromkeys(filter(None, (nodes.HOSTNAME, apart)), name)).items()
+            if value is not None
+        }
         added.append({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": own}, "status": status})
     like = f" like {model.name}" if model and open_to(pod, model) and not larger else " that the pod can use"
     title = f"Add {counted(wanted, 'node')}{like}" + "".join(
         f", with {written(n, a)} of {resource_name(n)}" for n, a in larger.items()
     )
+    title += f", in a new {apart}" if apart else ""
     yield situation.add(title, "More machines cost more.", added)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from explorer.engine.kube import nodes, predicates
@@ -35,6 +36,8 @@ def propose(situation: Situation) -> Iterator[Proposal]:
             yield from proposer(situation, pod)
         alone = bool({"ports", "apart", "repelled"} & set(families))
         yield from room.more_nodes(situation, pod, len(situation.group), one_each=alone)
+        if {"apart", "repelled"} & set(families) and any(nodes.ZONE in each.labels for each in history.nodes.values()):
+            yield from room.more_nodes(situation, pod, len(situation.group), one_each=True, apart=nodes.ZONE)
 
 
 def _resources(situation: Situation, pod: Pod) -> Iterator[Proposal]:
@@ -176,9 +179,25 @@ def _storage(situation: Situation, pod: Pod) -> Iterator[Proposal]:
                 added.append(
                     {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": f"for-{name}"}, "spec": spec}
                 )
+    yield from _shared_claims(situation, pod)
     if added:
         yield situation.add(
             "Provide the storage that the pod claims", "These are stand-ins: use your own storage's.", added
+        )
+
+
+def _shared_claims(situation: Situation, pod: Pod) -> Iterator[Proposal]:
+    names = [dig(volume, "persistentVolumeClaim", "claimName") for volume in pod.spec.data.get("volumes") or ()]
+    claims = filter(
+        None, (situation.document(Ref("PersistentVolumeClaim", pod.namespace, name)) for name in names if name)
+    )
+    for claim in (each for each in claims if "ReadWriteOncePod" in each.data["spec"].get("accessModes", ())):
+        volume = situation.document(Ref("PersistentVolume", "", claim.data["spec"].get("volumeName", "")))
+        changes: dict[Path, Any] = {("spec", "accessModes"): ["ReadWriteOnce"]}
+        edits = [(each, changes) for each in (claim, volume) if each]
+        trade_off = "Two pods can then write to it at once, and a claim's access mode changes only by making it anew."
+        yield Proposal(
+            f"Make the claim {claim.ref.name} ReadWriteOnce", trade_off, partial(situation.draft.with_changes, edits)
         )
 
 

@@ -56,8 +56,10 @@ class Situation:
         workload = self.document(self.history.workload(pod))
         return workload or Document(pod.ref, {"spec": pod.spec.data}, pod.origin, pod.place, pod.snapshot)
 
-    def change(self, title: str, trade_off: str, document: Document, changes: Changes) -> Proposal:
-        """A value of None removes its field."""
+    def change(
+        self, title: str, trade_off: str, document: Document, changes: Changes, *, stored: bool = True
+    ) -> Proposal:
+        """A value of None removes its field. An object that was refused is not `stored`, so cannot be patched."""
 
         def make() -> Files:
             if document.ref.kind not in ("Pod", "Node"):
@@ -65,7 +67,7 @@ class Situation:
             # No manifest can change a pod's spec or a node's size, so a dumped one is edited where it stands.
             return self.draft.with_changes([(replace(document, snapshot=False), changes)])
 
-        return Proposal(title, trade_off, make, patch_command(document, changes))
+        return Proposal(title, trade_off, make, patch_command(document, changes) if stored else "")
 
     def change_pod(self, title: str, trade_off: str, changes: Changes, pod: Pod | None = None) -> Proposal:
         """`changes` are by their paths under the pod's `spec`."""

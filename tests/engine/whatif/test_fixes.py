@@ -1,0 +1,80 @@
+import json
+import shlex
+
+import pytest
+
+from explorer.engine import simulate
+from tests.build import RACE, container, node, pod, scenario, text, workload
+
+TAINT = {"taints": [{"key": "gpu", "value": "yes", "effect": "NoSchedule"}]}
+LIVENESS = {"livenessProbe": {"tcpSocket": {"port": 80}}}
+SLOW = scenario(apps=[{"timeline": [{"healthy": False}, {"after": "45s", "healthy": True}]}], duration="5m")
+LIMITED = container(resources={"limits": {"memory": "100Mi"}})
+QUOTA = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": {"pods": "1"}}}
+GROW = {"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "3"}}}]}}
+
+
+def fixes(given, code):
+    return next(each for each in simulate(given, fixes=True).to_dict()["findings"] if each["code"] == code)["fixes"]
+
+
+@pytest.mark.parametrize(
+    ("objects", "code", "title"),
+    [
+        ([node(cpu="1"), workload(replicas=4, cpu="300m")], "FailedScheduling", "Request 250m of CPU"),
+        ([node(cpu="1"), workload(replicas=4, cpu="300m")], "FailedScheduling", "Add 1 node like node-a"),
+        ([node(spec=TAINT), pod()], "FailedScheduling", "Tolerate the taint gpu"),
+        ([node(), pod(nodeSelector={"disk": "ssd"})], "FailedScheduling", "Label node-a with disk=ssd"),
+        ([node(cpu="1"), node("node-b"), pod(cpu="2", nodeName="node-a")], "OutOfcpu", "Drop nodeName"),
+        ([node(), pod(containers=[container(**LIVENESS)]), SLOW], "Unhealthy", "startup probe"),
+        (
+            [node(), pod(containers=[LIMITED]), scenario(apps=[{"timeline": [{"memory": "200Mi"}]}], duration="1m")],
+            "OOMKilled",
+            "Raise the memory limit to 256Mi",
+        ),
+        ([node(), QUOTA, workload(replicas=3)], "Forbidden", "Raise the quota team to pods=3"),
+        ([node(), pod(nodeSelecter={"kubernetes.io/hostname": "node-a"})], "BadRequest", "Write nodeSelector"),
+        (
+            [node(), pod("a", cpu="2"), pod(cpu="1"), scenario(steps=[{"at": "5s", "resize": "pod/web", "with": GROW}])],
+            "ResizeDeferred",
+            "Resize to 2 of CPU",
+        ),
+    ],
+)
+def test_a_failure_gets_a_fix_that_a_rerun_of_its_input_confirms(objects, code, title):
+    (fix,) = [each for each in fixes(text(*objects), code) if title in each["title"]]
+    after = simulate(fix["input"]).to_dict()
+    assert fix["verified"]
+    assert [each for each in after["findings"] if each["resolvedAt"] is None] == []
+    assert after["verdict"]["running"] == after["verdict"]["pods"] > 0
+
+
+def test_a_fix_keeps_the_users_comments_and_the_form_of_the_input():
+    (fix,) = [each for each in fixes({"race.yaml": RACE}, "OutOfcpu") if "119m" in each["title"]]
+    assert fix["input"] == {"race.yaml": RACE.replace("cpu: 120m", "cpu: 119m")}
+    assert "+          requests: {cpu: 119m, memory: 256Mi}" in fix["diff"].splitlines()
+    assert json.loads(shlex.split(fix["command"])[-1])[0]["value"] == "119m"
+
+
+def test_edits_are_chained_where_one_uncovers_the_next():
+    tainted = text(node(spec=TAINT), QUOTA | {"spec": {"hard": {"pods": "0"}}}, pod())
+    assert any(each["verified"] and ";" in each["title"] for each in fixes(tainted, "Forbidden"))
+
+
+def test_an_edit_that_brings_a_new_failure_is_only_a_suggestion():
+    given = text(node(cpu="1"), pod("a", cpu="1", nodeName="node-a"), pod(cpu="1", nodeName="node-a"))
+    (fix,) = [each for each in fixes(given, "OutOfcpu") if each["title"] == "Drop nodeName"]
+    assert not fix["verified"]
+    assert "FailedScheduling" in fix["sideEffects"][0]
+
+
+def test_a_fix_for_an_observed_kill_that_no_app_explains_is_only_a_suggestion():
+    killed = {"name": "app", "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "restartCount": 3}
+    killed["lastState"] = {"terminated": {"reason": "OOMKilled", "exitCode": 137}}
+    dumped = pod(containers=[LIMITED], nodeName="node-a") | {"status": {"phase": "Running", "containerStatuses": [killed]}}
+    (fix,) = fixes(text(node(), dumped), "OOMKilled")
+    assert (fix["title"], fix["verified"]) == ("Raise the memory limit to 224Mi", False)
+
+
+def test_fixes_are_filled_only_on_request():
+    assert simulate(RACE).to_dict()["findings"][0]["fixes"] == []
