@@ -43,6 +43,7 @@ REASONS = {
         "The pod is tied to another node, as a daemon pod is. Look at that node's reason.",
         _POD,
     ),
+    "conflict": (r"terms conflict", "The pod's node affinity names different nodes at once.", _POD),
     "ports": (r"(?i)ports", "Another pod on the node has the same host port.", _PEERS),
     "repelled": (
         r"existing pods anti-affinity",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.engine.core.api import Status
+from explorer.engine.core.api import Lead, Status
 from explorer.engine.core.inputs import Document
 from explorer.engine.core.records.apiserver import Request
 from explorer.engine.core.records.controllers import CreateRefused
@@ -198,7 +198,8 @@ def _without(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:
         return
     changes: dict[Path, Any] = {}
     told = []
-    for lead in refusal.status.leads:
+    faulty = (Lead("", _path_of(cause.field)) for cause in refusal.status.causes)
+    for lead in refusal.status.leads or faulty:
         path = (*refusal.pod, *lead.path)
         value = _written_at(refusal.document.data, path)
         if lead.origin or value is None or isinstance(path[-1], int) or path[-1] in _ESSENTIAL:
@@ -215,6 +216,12 @@ def _without(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:
         yield situation.change(
             title[0].upper() + title[1:], trade_off, refusal.document, changes, stored=bool(refusal.pod)
         )
+
+
+def _path_of(field: str) -> Path:
+    """From the API server's `spec.limits[0].max[cpu]`."""
+    parts = (key or name for key, name in re.findall(r"\[([^\]]*)\]|([^.\[]+)", field))
+    return tuple(int(part) if part.isdecimal() else part for part in parts)
 
 
 def _written_at(data: Any, path: Path) -> Any:

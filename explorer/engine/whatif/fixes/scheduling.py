@@ -208,6 +208,7 @@ _BY_REASON: dict[str, Proposer] = {
     "cordon": _uncordon,
     "selector": label,
     "pinned": label,
+    "conflict": label,
     "ports": free_port,
     "apart": _preferring(
         "podAntiAffinity", "Make the anti-affinity preferred", "Replicas may then share a node or zone."
