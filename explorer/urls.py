@@ -8,4 +8,5 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("explorer.scenarios.sharing")),
     path("", include("explorer.scenarios.fixes")),
+    path("", include("explorer.proposal.urls")),
 ]

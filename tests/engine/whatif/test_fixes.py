@@ -35,7 +35,12 @@ def fixes(given, code):
         ([node(), QUOTA, workload(replicas=3)], "Forbidden", "Raise the quota team to pods=3"),
         ([node(), pod(nodeSelecter={"kubernetes.io/hostname": "node-a"})], "BadRequest", "Write nodeSelector"),
         (
-            [node(), pod("a", cpu="2"), pod(cpu="1"), scenario(steps=[{"at": "5s", "resize": "pod/web", "with": GROW}])],
+            [
+                node(),
+                pod("a", cpu="2"),
+                pod(cpu="1"),
+                scenario(steps=[{"at": "5s", "resize": "pod/web", "with": GROW}]),
+            ],
             "ResizeDeferred",
             "Resize to 2 of CPU",
         ),
@@ -71,7 +76,9 @@ def test_an_edit_that_brings_a_new_failure_is_only_a_suggestion():
 def test_a_fix_for_an_observed_kill_that_no_app_explains_is_only_a_suggestion():
     killed = {"name": "app", "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "restartCount": 3}
     killed["lastState"] = {"terminated": {"reason": "OOMKilled", "exitCode": 137}}
-    dumped = pod(containers=[LIMITED], nodeName="node-a") | {"status": {"phase": "Running", "containerStatuses": [killed]}}
+    dumped = pod(containers=[LIMITED], nodeName="node-a") | {
+        "status": {"phase": "Running", "containerStatuses": [killed]}
+    }
     (fix,) = fixes(text(node(), dumped), "OOMKilled")
     assert (fix["title"], fix["verified"]) == ("Raise the memory limit to 224Mi", False)
 
