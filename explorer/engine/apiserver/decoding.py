@@ -1,5 +1,6 @@
 """Reads an object into its shape as the API server does: a fresh copy, with canonical quantities and no zero values."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import takewhile
@@ -8,6 +9,7 @@ from typing import Any
 from explorer.engine.apiserver import schema
 from explorer.engine.apiserver.schema import Shape
 from explorer.engine.apiserver.validation.faults import quoted
+from explorer.engine.core.api import Lead
 from explorer.engine.kube import quantity, times
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.origin import Path, field_path
@@ -22,9 +24,9 @@ _MOST_UNKNOWN = 100
 class DecodeError(ValueError):
     """The API server's wording, and for each path at fault a plain hint."""
 
-    def __init__(self, message: str, hints: list[tuple[Path, str]], unknown: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, leads: list[Lead], unknown: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.hints, self.unknown = hints, unknown
+        self.leads, self.unknown = tuple(leads), unknown
 
 
 class _Mismatch(Exception):
@@ -118,17 +120,23 @@ def _type_error(mismatch: _Mismatch) -> DecodeError:
     dotted = ".".join(part for part in (path[:-1] if in_map else path) if isinstance(part, str))
     wanted = {"intstr": "int32", "time": "string"}.get(shape.kind, shape.name)
     message = f"json: cannot unmarshal {found} into Go struct field {mismatch.parent}.{dotted} of type {wanted}"
-    return DecodeError(mismatch.cause or message, [(path, f"{field_path(path)} {_type_hint(shape, value)}")])
+    meant = _meant(shape, value)
+    lead = Lead(f"{field_path(path)} {_type_hint(shape, value, meant)}", path, meant_value=meant)
+    return DecodeError(mismatch.cause or message, [lead])
 
 
-def _type_hint(shape: Shape, value: Any) -> str:
+def _meant(shape: Shape, value: Any) -> str:
+    if shape.kind == "quantity" and (sized := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([KMGT])I?B?", str(value), re.I)):
+        return f"{sized[1]}{sized[2].upper()}i"
+    return quoted(value) if shape.kind == "string" and isinstance(value, bool | int | float) else ""
+
+
+def _type_hint(shape: Shape, value: Any, meant: str) -> str:
     if shape.kind == "quantity":
-        unit = str(value).lstrip("0123456789.")
-        number, meant = str(value).removesuffix(unit), unit.strip()[:1].upper() + "i"
-        if number and meant in ("Ki", "Mi", "Gi", "Ti"):
-            return f"is {quoted(str(value))}, which is no quantity. Did you mean {number}{meant}?"
+        if meant:
+            return f"is {quoted(str(value))}, which is no quantity. Did you mean {meant}?"
         return "must be a quantity, such as 500m, 2 or 128Mi."
-    if shape.kind == "string" and isinstance(value, bool | int | float):
+    if meant:
         return f"must be text, but YAML reads it as a {'boolean' if isinstance(value, bool) else 'number'}. Quote it."
     if shape.kind in _BOUNDS:
         return "must be a whole number, without quotes or a unit" + (", or a name." if shape.kind == "intstr" else ".")
@@ -154,23 +162,39 @@ def _unknown_error(data: Json, shape: Shape, newest: Shape, release: Release) ->
     walk(data, shape, ())
     del found[_MOST_UNKNOWN:]
     message = ", ".join(f"unknown field {quoted(field_path(path))}" for path, _ in found)
-    hints = [(path, _field_hint(path, parent, shape, newest, release)) for path, parent in found[:10]]
-    return DecodeError(f"strict decoding error: {message}", hints, [field_path(path) for path, _ in found])
+    leads = [_field_lead(path, parent, shape, newest, release) for path, parent in found[:10]]
+    return DecodeError(f"strict decoding error: {message}", leads, [field_path(path) for path, _ in found])
 
 
 def _shared_steps(left: str, right: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(left.split("."), right.split("."), strict=False))))
 
 
-def _field_hint(path: Path, parent: Shape, root: Shape, newest: Shape, release: Release) -> str:
+def _field_lead(path: Path, parent: Shape, root: Shape, newest: Shape, release: Release) -> Lead:
     key, written = str(path[-1]), field_path(path)
     general = "".join("[]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
     if general in schema.places_of(key, newest):
-        return f"{written} does not exist in Kubernetes {release}; it came in a later release."
+        return Lead(f"{written} does not exist in Kubernetes {release}; it came in a later release.", path)
     spellings = {name.lower(): name for name in parent.fields}
     close = get_close_matches(key.lower(), spellings, 1, 0.75)
     places = schema.places_of(key, root)
     if places and not (close and close[0].rstrip("s") == key.lower().rstrip("s")):
         nearest = max(places, key=lambda place: (_shared_steps(place, general), ".containers" in place))
-        return f"{written} is misplaced. Did you mean {nearest}? Check its indentation."
-    return f"{written} is not a field." + (f" Did you mean {spellings[close[0]]}?" if close else "")
+        hint = f"{written} is misplaced. Did you mean {nearest}? Check its indentation."
+        return Lead(hint, path, meant_path=_concrete(nearest, path))
+    if close:
+        meant = spellings[close[0]]
+        return Lead(f"{written} is not a field. Did you mean {meant}?", path, meant_path=(*path[:-1], meant))
+    return Lead(f"{written} is not a field.", path)
+
+
+def _concrete(place: str, near: Path) -> Path:
+    """`place` with the indexes of `near`, or nothing if it is in a list that `near` is not in."""
+    path: Path = ()
+    for step in place.split("."):
+        path = (*path, step.removesuffix("[]"))
+        if step.endswith("[]"):
+            if near[: len(path)] != path or len(near) == len(path):
+                return ()
+            path = near[: len(path) + 1]
+    return path

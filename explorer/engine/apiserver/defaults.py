@@ -2,6 +2,7 @@
 
 import re
 
+from explorer.engine.apiserver.validation.placement import PREFERRED
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.switches.apiserver import RESIZE_POLICY_DEFAULTS
 from explorer.engine.kube.versions import Release
@@ -50,6 +51,9 @@ def template_spec(given: Json) -> Json:
             spec[group] = [_container(container) for container in spec[group]]
     if "volumes" in spec:
         spec["volumes"] = [_volume(volume) for volume in spec["volumes"]]
+    if preferred := (rules := spec.get("affinity", {}).get("nodeAffinity", {})).get(PREFERRED):
+        rules = rules | {PREFERRED: [_filled(each, {"preference": {}}) for each in preferred]}
+        spec["affinity"] = spec["affinity"] | {"nodeAffinity": rules}
     if "sysctls" in (context := spec["securityContext"]):
         spec["securityContext"] = context | {"sysctls": [_filled(each, {"value": ""}) for each in context["sysctls"]]}
     if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
@@ -107,6 +111,8 @@ def _container(given: Json) -> Json:
 def _handler(given: Json) -> Json:
     if "httpGet" in given:
         return given | {"httpGet": _filled(given["httpGet"], {"path": "/", "scheme": "HTTP"})}
+    if "sleep" in given:
+        return given | {"sleep": _filled(given["sleep"], {"seconds": 0})}
     return given | {"grpc": _filled(given["grpc"], {"service": ""})} if "grpc" in given else given
 
 

@@ -34,11 +34,11 @@ def check_type(document: Document) -> None:
     if version in served and str(written).lower() == kind.lower():
         cause = f"no kind {quoted(written)} is registered for version {quoted(version)}"
         message = f'{written} in version "v1" cannot be handled as a {kind}: {cause}'
-        raise refusals.bad_request(message, Lead(f"Did you mean {kind}?", ("kind",)))
+        raise refusals.bad_request(message, Lead(f"Did you mean {kind}?", ("kind",), meant_value=kind))
     lead = (
-        Lead(f"Did you mean {kind}?", ("kind",))
+        Lead(f"Did you mean {kind}?", ("kind",), meant_value=kind)
         if written != kind
-        else Lead(f"Did you mean {served[0]}?", ("apiVersion",))
+        else Lead(f"Did you mean {served[0]}?", ("apiVersion",), meant_value=served[0])
     )
     raise refusals.not_served(f"no matches for kind {quoted(written)} in version {quoted(version)}", lead)
 

@@ -27,7 +27,7 @@ def aggregate(messages: Iterable[str]) -> str:
 def undecodable(kind: str, error: DecodeError) -> Refused:
     message = f'{kind} in version "v1" cannot be handled as a {kind}: {error}'
     facts = {"unknownFields": error.unknown} if error.unknown else {}
-    return Refused(Status(400, "BadRequest", message, (), facts, tuple(Lead(hint, path) for path, hint in error.hints)))
+    return Refused(Status(400, "BadRequest", message, (), facts, error.leads))
 
 
 def bad_request(message: str, *leads: Lead) -> Refused:
@@ -60,9 +60,7 @@ def bad_patch(body: Json, error: DecodeError) -> Refused:
     """Upstream prints the whole patched object here; we print the patch."""
     cause = Cause("patch", "FieldValueInvalid", f"Invalid value: {quoted(quoted(body))}: {error}")
     message = f' "" is invalid: patch: {cause.message}'
-    return Refused(
-        Status(422, "Invalid", message, (cause,), leads=tuple(Lead(hint, path) for path, hint in error.hints))
-    )
+    return Refused(Status(422, "Invalid", message, (cause,), leads=error.leads))
 
 
 def already_exists(ref: Ref) -> Refused:

@@ -22,6 +22,8 @@ class Lead(Struct, frozen=True):
     hint: str
     path: Path = ()
     origin: Origin | None = None
+    meant_path: Path = ()  # where a misspelt or misplaced field should be
+    meant_value: str = ""  # the text that should stand at `path`
 
 
 class Status(Struct, frozen=True):

@@ -44,7 +44,7 @@ def _job_spec(faults: Faults, path: str, spec: Json) -> None:
             faults.invalid(
                 f"{path}.maxFailedIndexes", spec["maxFailedIndexes"], "must be less than or equal to completions"
             )
-    else:
+    elif spec.get("completionMode", "NonIndexed") == "NonIndexed":
         for field in (*_PER_INDEX, "successPolicy"):
             if field in spec:
                 faults.invalid(f"{path}.{field}", spec[field], "requires indexed completion mode")

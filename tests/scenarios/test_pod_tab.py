@@ -1,0 +1,17 @@
+from tests.build import container, node, pod, text, workload
+
+
+def test_the_pod_tab_lists_pods_by_the_page_and_filters_them(client, share):
+    address = f"/s/{share(text(node(), workload(replicas=30), pod('lone')))}?tab=pod"
+    assert "1 to 25 of 31" in client.get(address).text
+    assert "1 to 25" not in client.get(f"{address}&q=lone").text
+
+
+def test_a_selected_pod_shows_its_terms_and_keeps_its_text_as_text(client, share):
+    given = text(node(), pod(containers=[container(cpu="250m", args=["<b>bold</b>"])]))
+    address = f"/s/{share(given)}?tab=pod&pod=default/web"
+    page = client.get(address).text
+    for told in ("250m CPU", "Burstable", "DefaultTolerationSeconds", "&lt;b&gt;bold"):
+        assert told in page
+    assert "dnsPolicy" not in page
+    assert "dnsPolicy" in client.get(f"{address}&defaults=1").text
