@@ -3,8 +3,8 @@
 from django.http import QueryDict
 
 from explorer.engine.intake.edits import Files
-from explorer.engine.kube import times
 from explorer.engine.whatif.draft import Draft
+from explorer.engine.whatif.steps import with_steps_at
 from explorer.engine.whatif.units import DURATION
 from explorer.scenarios import resize_patch
 from explorer.scenarios.actions import Action
@@ -15,11 +15,7 @@ def apply(draft: Draft, form: QueryDict) -> Files:
     namespace, _, name = form.get("target", "").partition("/")
     if not name or not body["spec"]:
         raise ValueError("A resize needs a pod, and a new request or limit.")
-    if draft.scenario.duration is not None and draft.scenario.duration <= at:
-        draft = draft.after(draft.with_setting(("duration",), times.duration(at + times.MINUTE)))
-    return draft.with_items(
-        "steps", [{"at": times.duration(at), "resize": f"pod/{name}", "namespace": namespace, "with": body}]
-    )
+    return with_steps_at(draft, at, [{"resize": f"pod/{name}", "namespace": namespace, "with": body}])
 
 
 ACTION = Action("resize", apply)

@@ -66,10 +66,10 @@ class Eviction(Extension):
 
     def _is_short(self) -> bool:
         wanted = self._limits.hard + (self._limits.reclaim if self._met else 0)
-        return self._limits.hard > 0 and self._pool - self._usage.total_memory() < wanted
+        return self._limits.hard > 0 and self._pool - self._usage.total_memory < wanted
 
     def _watch(self, worker: "PodWorker") -> None:
-        if 0 < self._pool < self._usage.total_memory():
+        if 0 < self._pool < self._usage.total_memory:
             why = "Its pods use more memory than it has for them. The kernel could kill one before the kubelet acts."
             self._cluster.unmodelled(self._kubelet.node.ref, "status.capacity.memory", why)
         if self._timer is None and self._victim is None and (self._met or self._is_short()):
@@ -102,7 +102,7 @@ class Eviction(Extension):
         if place is None:
             return
         self._victim = victim = kubelet.workers[ranking[place].uid]
-        available = max(self._pool - self._usage.total_memory(), 0)
+        available = max(self._pool - self._usage.total_memory, 0)
         message = self._message(victim, available)
         numbers = self._limits.hard, available, self._pool, tuple(ranking[: place + 1 + _RUNNERS_UP])
         self._cluster.journal.add(PressureEvicted(self._clock.now, kubelet.name, victim.pod.uid, message, *numbers))

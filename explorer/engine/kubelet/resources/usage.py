@@ -5,6 +5,7 @@ Usage is steady between changes, so each change is one record. The changes of on
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from explorer.engine.core.clock import SYNC, Timer
@@ -27,6 +28,18 @@ if TYPE_CHECKING:
 
 def tells_usage(moment: Moment) -> bool:
     return moment.cpu is not None or moment.memory is not None
+
+
+# Like pods share a spec, and most nodes a host.
+_pod_cgroup = lru_cache(maxsize=256)(cgroups.pod_cgroup)
+
+
+@lru_cache(maxsize=256)
+def _own_limits(spec: PodSpec, name: str, host: Host) -> Cgroup:
+    """A limit that a container only inherits counts as the pod's."""
+    written = container_named(spec, name)
+    shares, cpu, memory = cgroups.container_cgroup(spec, written, host)
+    return Cgroup(shares, cgroups.limit_of(written, "cpu") and cpu, cgroups.limit_of(written, "memory") and memory)
 
 
 @dataclass(slots=True)
@@ -62,6 +75,7 @@ class _PodLoad:
 class Usage(Extension):
     def __init__(self, kubelet: "Kubelet", host: Host, sizings: dict[str, Sizing]) -> None:
         self.listeners: list[Callable[[PodWorker], None]] = []  # told of each pod whose usage may have changed
+        self.total_memory = 0
         self._kubelet, self._clock, self._host, self._sizings = kubelet, kubelet.cluster.clock, host, sizings
         self._pods: dict[str, _PodLoad] = {}
         self._changed: dict[str, _PodLoad] = {}
@@ -71,9 +85,6 @@ class Usage(Extension):
         """Of the running containers for which it is known."""
         loads = self._pods[worker.pod.uid].loads if worker.pod.uid in self._pods else {}
         return {container.name: load.memory for container, load in loads.items() if load.memory is not None}
-
-    def total_memory(self) -> int:
-        return sum(load.memory or 0 for pod in self._pods.values() for load in pod.loads.values())
 
     def touch(self, worker: "PodWorker") -> None:
         if pod := self._pods.get(worker.pod.uid):
@@ -90,16 +101,19 @@ class Usage(Extension):
     def container_stopped(self, worker: "PodWorker", container: Container) -> None:
         if (pod := self._pods.get(worker.pod.uid)) and (load := pod.loads.pop(container, None)):
             self._clock.cancel(load.timer)
+            self.total_memory -= load.memory or 0
             self.touch(worker)
         if container.state.reason == "OOMKilled" and not self._killing:
             own = self._own_limits(worker, container).memory
             self._record_kill(worker, container.name, own, [], "container")
 
     def _advance(self, worker: "PodWorker", load: _Load) -> None:
+        self.total_memory -= load.memory or 0
         while load.moments and load.started + load.moments[-1].after <= self._clock.now:
             moment = load.moments.pop()
             load.cpu = load.cpu if moment.cpu is None else max(amount("cpu", moment.cpu), 0)
             load.memory = load.memory if moment.memory is None else max(amount("memory", moment.memory), 0)
+        self.total_memory += load.memory or 0
         if load.moments:
             load.timer = self._clock.at(load.started + load.moments[-1].after, self._advance, worker, load)
         self.touch(worker)
@@ -127,15 +141,11 @@ class Usage(Extension):
         return sizing.containers[container.name] if sizing else ContainerSize(worker.pod.spec, worker.pod.spec)
 
     def _own_limits(self, worker: "PodWorker", container: Container) -> Cgroup:
-        """A limit that it only inherits counts as the pod's."""
-        spec = self._size(worker, container).applied
-        written = container_named(spec, container.name)
-        shares, cpu, memory = cgroups.container_cgroup(spec, written, self._host)
-        return Cgroup(shares, cgroups.limit_of(written, "cpu") and cpu, cgroups.limit_of(written, "memory") and memory)
+        return _own_limits(self._size(worker, container).applied, container.name, self._host)
 
     def _limit_cpu(self, pod: _PodLoad) -> None:
         spec = self._applied(pod.worker)
-        pod.cgroup, pod.claims, pod.pinned, pod.quotas = cgroups.pod_cgroup(spec, self._host), {}, {}, {}
+        pod.cgroup, pod.claims, pod.pinned, pod.quotas = _pod_cgroup(spec, self._host), {}, {}, {}
         for container, load in pod.loads.items():
             own, demand = self._own_limits(pod.worker, container), load.cpu or 0
             pod.quotas[container] = own.cpu
