@@ -56,7 +56,7 @@ class Files:
         texts: list[Piece] = []
         unread: list[Piece] = []
         doubts: list[InputError] = []  # faults of what may be a manifest, or else a fragment of a status
-        for piece in layout.pieces:
+        for piece in layout.scan():
             if piece.form != "notes" and not self._read_objects(file, layout, piece, doubts):
                 texts.append(piece)
                 if not self._read_output(file, piece, layout.of(piece)):
@@ -162,7 +162,8 @@ def _opens_an_object(text: str) -> bool:
 
 def _in_place(layout: Layout, pieces: list[Piece]) -> str:
     """The file without its manifests. Commands stay, as they name the namespace and the pod."""
-    chosen, parts, position = set(pieces), [], 0
+    chosen, position = set(pieces), 0
+    parts: list[str] = []
     for piece in layout.pieces:
         if piece not in chosen:
             parts += layout.text[position : piece.start], "\n"

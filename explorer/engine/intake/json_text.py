@@ -93,7 +93,7 @@ def items(text: str) -> list[Span]:
         return []
     spans, position = [], encoded.find(b'"items"')
     for raw in raws:
-        first = encoded.find(raw, position)  # type: ignore[arg-type]
+        first = encoded.find(raw, position)
         position = first + len(raw)
         spans.append((first, position))
     return spans

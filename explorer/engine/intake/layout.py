@@ -49,6 +49,8 @@ class Layout:
     def __init__(self, text: str) -> None:
         self.dropped: dict[str, list[int]] = defaultdict(list)  # the lines, by what they are
         self.text = self._respaced(text)
+        self._found: list[Piece] = []
+        self._search = self._find_pieces()
 
     def of(self, piece: Piece) -> str:
         return self.text[piece.start : piece.end]
@@ -65,8 +67,27 @@ class Layout:
         return offset
 
     def piece_at(self, line: int) -> Piece | None:
-        index = bisect_right(self.pieces, line, key=lambda piece: piece.line)
-        return self.pieces[index - 1] if index else None
+        while not (self._found and self._found[-1].line > line) and self._find_next():
+            pass
+        index = bisect_right(self._found, line, key=lambda piece: piece.line)
+        return self._found[index - 1] if index else None
+
+    def scan(self) -> Iterator[Piece]:
+        """The pieces, found as they are asked for, so that a reader that meets a limit stops early."""
+        index = 0
+        while index < len(self._found) or self._find_next():
+            yield self._found[index]
+            index += 1
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return list(self.scan())
+
+    def _find_next(self) -> bool:
+        piece = next(self._search, None)
+        if piece:
+            self._found.append(piece)
+        return piece is not None
 
     @cached_property
     def _block_lines(self) -> list[int]:
@@ -75,16 +96,14 @@ class Layout:
             lines.append(lines[-1] + self.text.count("\n", start, start + _HEAD))
         return lines
 
-    @cached_property
-    def pieces(self) -> list[Piece]:
-        pieces, line, position = [], 1, 0
+    def _find_pieces(self) -> Iterator[Piece]:
+        line, position = 1, 0
         for start, end, notes in self._regions():
             whole: list[tuple[int, int, Form]] = [(start, end, "notes")]
             for first, last, form in whole if notes else self._parts(start, end):
                 if _CONTENT.search(self.text, first, last):
                     line, position = line + self.text.count("\n", position, first), first
-                    pieces.append(Piece(line, first, last, form))
-        return pieces
+                    yield Piece(line, first, last, form)
 
     def _respaced(self, text: str) -> str:
         if not text.isascii() and (found := _NO_BREAK.search(text)) and not json_text.is_valid(text):

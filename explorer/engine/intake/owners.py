@@ -123,7 +123,7 @@ def _join_deployment(
     given = dumped or written
     wanted = dig(repaired("Deployment", given.data)[0], "spec", "template") or {} if given else {}
     live = [each for each in sets if dig(each.data, "spec", "replicas") != 0] or sets
-    current = next((each for each in reversed(live) if _shows(wanted, _template(each))), None)
+    current = next((each for each in reversed(live) if _made_from(wanted, _template(each))), None)
     if current is None and dumped and all(each.ref in made for each in sets):
         current = sets[-1]
     if current and current.ref in made:
@@ -142,7 +142,7 @@ def _before(manifest: Document, inferred: Document) -> Document:
     kind, seen = manifest.ref.kind, inferred.data["spec"]
     data = repaired(kind, manifest.data)[0]
     spec = data.get("spec", {})
-    if kind == "Deployment" or not _shows(spec.get("template", {}), seen["template"]):
+    if kind == "Deployment" or not _made_from(spec.get("template", {}), seen["template"]):
         spec = spec | {"template": seen["template"]}
     applied = data | {"spec": spec}
     metadata = data.get("metadata", {})
@@ -168,6 +168,10 @@ def _with_labels(template: Json, labels: Json) -> Json:
 
 def _with_spec(workload: Document, **fields: Any) -> Document:
     return msgspec.structs.replace(workload, data=workload.data | {"spec": workload.data["spec"] | fields})
+
+
+def _made_from(template: Json, seen: Json) -> bool:
+    return bool(dig(template, "spec", "containers")) and _shows(template, seen)
 
 
 def _shows(written: Any, seen: Any, key: str = "") -> bool:

@@ -119,7 +119,8 @@ def _fields(struct: Any) -> tuple[dict[str, Any], list[str]]:
 
 def _zero(wanted: Any) -> Any:
     """What Go would read for a required field that is missing."""
-    empty = next((each for each in ("", 0, False, []) if _fits(each, wanted)), {})
+    zeros: list[Any] = ["", 0, False, []]
+    empty: Any = next((each for each in zeros if _fits(each, wanted)), {})
     return _repair(empty, wanted, (), [])
 
 

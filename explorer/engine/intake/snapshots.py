@@ -30,8 +30,8 @@ def settle(documents: Iterable[Document], records: list[Record]) -> dict[Ref, Do
     warnings: list[Notice] = []
     for each in documents:
         data, faults = repaired(each.ref.kind, each.data)
-        if (path := template_path(each.ref.kind)) is not None and not dig(data, *path, "spec", "containers"):
-            data = repaired(each.ref.kind, _with_container(data, (*path, "spec")))[0]
+        if (pod := template_path(each.ref.kind)) is not None and not dig(data, *pod, "spec", "containers"):
+            data = repaired(each.ref.kind, _with_container(data, (*pod, "spec")))[0]
         ref = each.ref if each.ref.name else replace(each.ref, name=f"unnamed-{each.place}")
         metadata = data.get("metadata", {})
         taken = "uid" in metadata and holders.setdefault(metadata["uid"], ref) != ref

@@ -126,7 +126,7 @@ class Sources:
         """Where a large List's items stand in its piece, so that each can be parsed alone."""
         if piece.end - piece.start < _LARGE:
             return []
-        return (json_text if piece.form == "json" else yaml_text).items(self.layout(file).of(piece))
+        return (json_text.items if piece.form == "json" else yaml_text.items)(self.layout(file).of(piece))
 
     def _compose_span(self, file: str, start: int, end: int) -> yaml.Node | None:
         # libyaml refuses JSON's escapes for the halves of an emoji.

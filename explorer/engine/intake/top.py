@@ -40,7 +40,9 @@ def read(text: str, origin: Origin) -> list[Usage]:
             row = dict(zip(columns, cells, strict=False))
             pod, container = (row["POD"], row["NAME"]) if "POD" in row else (row["NAME"], None)
             if container != "POD":  # the sandbox, which old releases list
-                rows.append(Usage(row.get("NAMESPACE"), pod, container, *amounts, Origin(origin.file, number)))
+                rows.append(
+                    Usage(row.get("NAMESPACE"), pod, container, amounts[0], amounts[1], Origin(origin.file, number))
+                )
     return rows
 
 
@@ -49,7 +51,8 @@ def apps(rows: list[Usage], documents: list[Document], records: list[Record]) ->
 
     An entry says all that a program does, so none is made for one that exits or is seen to fail.
     """
-    pods, workloads = defaultdict(list), defaultdict(list)
+    pods: dict[str, list[Document]] = defaultdict(list)
+    workloads: dict[str, list[Document]] = defaultdict(list)
     for each in documents:
         if each.ref.kind in ("Pod", *WORKLOAD_KINDS) and not each.custom:
             (pods if each.ref.kind == "Pod" else workloads)[each.ref.name].append(each)

@@ -101,11 +101,8 @@ class Reader:
         self._size = self._deepest = 0
         events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
         try:
-            documents = [
-                (event.start_mark.index, self._value(next(events), events, 0))
-                for event in events
-                if type(event) is yaml.DocumentStartEvent
-            ]
+            starts: Iterator[Any] = (event for event in events if type(event) is yaml.DocumentStartEvent)
+            documents = [(event.start_mark.index, self._value(next(events), events, 0)) for event in starts]
         except yaml.MarkedYAMLError as error:
             deep = "maximum nesting depth" in str(error.problem)  # the scanner reads ahead of our own count
             raise too_deep(_offset(error, text), self._limits) if deep else _explained(error, text) from None

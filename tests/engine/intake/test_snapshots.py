@@ -53,6 +53,20 @@ def test_a_manifest_is_applied_over_the_dump(with_deployment, manifest, outcome,
     assert (len(names(after) & OLD), len(names(after))) == (kept, total)
 
 
+def test_a_refused_manifest_leaves_an_inferred_workload_as_it_was():
+    broken = workload(replicas=2)
+    broken["spec"]["template"]["spec"] = {}
+    after = run(*NODES, *web_pods(), broken, scenario(steps=[{"drain": "node/node-a"}]))
+    assert [each["accepted"] for each in after["requests"] if each["target"] == "deployment/web"] == [False]
+    assert [each["spec"]["containers"][0]["image"] for each in after["pods"]] == ["app:1"] * 2
+
+
+def test_a_trimmed_workload_runs_its_pods_once():
+    trimmed = dumped(workload("StatefulSet", "db", 1))
+    del trimmed["spec"]["template"]["spec"]
+    assert [each["status"]["phase"] for each in run(*NODES, trimmed, until=5)["pods"]] == ["Running"]
+
+
 def test_a_namesake_in_another_namespace_is_warned_of():
     given = text(*NODES, *web_pods(namespace="shop"), dumped(workload(replicas=2), "shop"), workload(replicas=2))
     assert "the dump has one in shop" in said(result.run(given).to_dict(), "warning")[0]
