@@ -1,5 +1,6 @@
 """Why no node fits: Kubernetes' message, and the numbers that the finding is told from."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,6 +13,7 @@ from explorer.engine.scheduler.framework import Extra, nothing
 from explorer.engine.scheduler.plugins.node_resources_fit import Fit
 
 NO_NODES = "no nodes available to schedule pods"
+_MOST_HOLDERS = 6
 
 
 def tally(nodes: int, reasons: Mapping[str, int]) -> str:
@@ -68,9 +70,20 @@ def _shortages(cycle: Cycle, fit: Fit, eligible: Mask, held: Extra) -> tuple[str
         room, free = table.allocatable(name)[rows], np.maximum(fit.free(name, held)[rows], 0)
         deciding = room if too_big else free
         if (deciding < request).any():
-            node = table.names[rows[deciding.argmax()]]
-            shortages.append(Shortage(name, request, int(room.max()), sum(free.tolist()), int(free.max()), node))
+            row = rows[deciding.argmax()]
+            node, size = table.names[row], int(table.allocatable(name)[row])
+            there = node, size, size - int(fit.free(name, held)[row]), _holders(cycle, node, name)
+            shortages.append(Shortage(name, request, int(room.max()), sum(free.tolist()), int(free.max()), *there))
     # A resource that is short on every node explains it alone.
     everywhere = [each for each in shortages if (each.largest if too_big else each.most_free) < each.requested]
     full = any(each.free < each.requested for each in shortages)
     return "too-big" if too_big else "full" if full else "fragmented", tuple(everywhere or shortages)
+
+
+def _holders(cycle: Cycle, node: str, resource: str) -> tuple[tuple[str, int, int], ...]:
+    groups = defaultdict(list)
+    for other in cycle.view.on_node[node].values():
+        if other.charge.get(resource):
+            groups[other.pod.owner or other.pod.ref].append(other)
+    totals = ((like[0].pod.uid, len(like), sum(each.charge[resource] for each in like)) for like in groups.values())
+    return tuple(sorted(totals, key=lambda holder: -holder[2])[:_MOST_HOLDERS])

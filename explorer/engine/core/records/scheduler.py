@@ -23,6 +23,9 @@ class Shortage(Struct, frozen=True, array_like=True):
     free: int  # on all of them together
     most_free: int
     node: str  # the one with most free, or the largest if the pod is too big for all
+    allocatable: int  # of that node
+    taken: int  # there, with what is held for nominated pods
+    holders: tuple[tuple[str, int, int], ...]  # its largest: the uid of one pod, how many are like it, and their total
 
 
 class Diagnosis(Struct, frozen=True, array_like=True):

@@ -1,5 +1,4 @@
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from functools import partial
 
 import numpy as np
@@ -34,30 +33,47 @@ def _attachments(view: View, resident: Resident) -> dict[str, set[object]]:
     return found
 
 
+class _Limit:
+    """One driver's volumes on each node. A volume that several pods use is attached once, so it is counted apart."""
+
+    def __init__(self, incoming: Incoming, driver: str, limit: Column, held: list[tuple[int, Resident]]) -> None:
+        self._view, self._driver, self._limit = incoming.view, driver, limit
+        self._wanted = self._volumes(incoming.resident)
+        used = [(row, volume) for row, other in held for volume in self._volumes(other)]
+        shared = self._wanted | {volume for (_, volume), users in Counter(used).items() if users > 1}
+        self._own = np.zeros_like(limit)
+        self._users = {volume: (np.zeros_like(limit), partial(self._uses, volume)) for volume in shared}
+        for row, volume in used:
+            (self._users[volume][0] if volume in shared else self._own)[row] += 1
+
+    def _volumes(self, resident: Resident) -> set[object]:
+        return _attachments(self._view, resident)[self._driver] if resident.shape.volumes else set()
+
+    def _uses(self, volume: object, other: Resident) -> int:
+        return volume in self._volumes(other)
+
+    def _brings(self, other: Resident) -> int:
+        return len(self._volumes(other) - self._users.keys())
+
+    def failure(self, extra: Extra) -> Failure:
+        attached = {volume: users + extra(measure) > 0 for volume, (users, measure) in self._users.items()}
+        new = np.sum([~attached[volume] for volume in self._wanted], axis=0)
+        after = self._own + extra(self._brings) + sum(attached.values()) + new
+        detail = partial(_detail, self._driver, after, self._limit)
+        return Failure((new > 0) & (after > self._limit), "node(s) exceed max volume count", detail, False)
+
+
 class _Limits(Check):
     reusable = False
 
-    def __init__(self, incoming: Incoming, wanted: dict[str, set[object]], limits: dict[str, Column]) -> None:
-        view, table = incoming.view, incoming.table
-        self._view, self._wanted, self._limits = view, wanted, limits
-        self._measures = {driver: partial(self._brings, driver) for driver in limits}
-        self._others = {driver: np.zeros(table.size, np.int64) for driver in limits}
-        self._new = {driver: np.full(table.size, len(wanted[driver])) for driver in limits}
-        for node in {node for shape in view.index.with_volumes() for node in shape.nodes} & table.rows.keys():
-            held = [_attachments(view, other) for other in view.on_node[node].values() if other.shape.volumes]
-            for driver in limits:
-                attached = set().union(*(each[driver] for each in held))
-                self._others[driver][table.rows[node]] = len(attached - wanted[driver])
-                self._new[driver][table.rows[node]] = len(wanted[driver] - attached)
+    def __init__(self, incoming: Incoming, limits: dict[str, Column]) -> None:
+        view, rows = incoming.view, incoming.table.rows
+        nodes = {node for shape in view.index.with_volumes() for node in shape.nodes} & rows.keys()
+        held = [(rows[node], other) for node in nodes for other in view.on_node[node].values()]
+        self._limits = [_Limit(incoming, driver, limit, held) for driver, limit in limits.items()]
 
-    def _brings(self, driver: str, other: Resident) -> int:
-        return len(_attachments(self._view, other)[driver] - self._wanted[driver])
-
-    def failures(self, extra: Extra) -> Iterator[Failure]:
-        for driver, limit in self._limits.items():
-            after = self._others[driver] + extra(self._measures[driver]) + len(self._wanted[driver])
-            over = (self._new[driver] > 0) & (after > limit)
-            yield Failure(over, "node(s) exceed max volume count", partial(_detail, driver, after, limit), False)
+    def failures(self, extra: Extra) -> list[Failure]:
+        return [limit.failure(extra) for limit in self._limits]
 
 
 def _detail(driver: str, after: Column, limit: Column, row: int) -> str:
@@ -75,7 +91,7 @@ def _check(incoming: Incoming) -> Check | None:
             count = dig(driver, "allocatable", "count")
             if driver.get("name") in wanted and count is not None and ref.name in table.rows:
                 limits[driver["name"]][table.rows[ref.name]] = count
-    return _Limits(incoming, wanted, limits) if limits else None
+    return _Limits(incoming, limits) if limits else None
 
 
 PLUGIN = Plugin(

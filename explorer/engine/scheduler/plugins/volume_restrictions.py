@@ -32,20 +32,20 @@ class _Restrictions(Check):
     def __init__(self, incoming: Incoming, exclusive: set[str], disks: list[Json]) -> None:
         self._incoming, self._exclusive, self._disks, view = incoming, exclusive, disks, incoming.view
         self._clashes = view.count(view.index.with_volumes(), self._shares_disk)
-        self._users = view.count(view.index.with_volumes(), self._shares_claim)
+        self._in_use = {name for other in view.index.with_volumes() for name in self._shared_claims(other)}
 
     def _shares_disk(self, other: Shape) -> int:
         return any(_same_disk(mine, theirs) for mine in self._disks for theirs in other.volumes)
 
-    def _shares_claim(self, other: Shape) -> int:
+    def _shared_claims(self, other: Shape) -> set[str]:
         names = (dig(volume, "persistentVolumeClaim", "claimName") for volume in other.volumes)
-        return other.namespace == self._incoming.shape.namespace and not self._exclusive.isdisjoint(names)
+        return self._exclusive.intersection(names) if other.namespace == self._incoming.shape.namespace else set()
 
     def _disk_measure(self, other: Resident) -> int:
         return self._shares_disk(other.shape)
 
     def _claim_measure(self, other: Resident) -> int:
-        return self._shares_claim(other.shape)
+        return len(self._shared_claims(other.shape))
 
     def failures(self, extra: Extra) -> Iterator[Failure]:
         clashing = self._clashes + extra(self._disk_measure) > 0
@@ -56,8 +56,8 @@ class _Restrictions(Check):
                 "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by "
                 "another pod"
             )
-        in_use = np.full_like(self._users, self._users.sum()) + extra(self._claim_measure) > 0
-        detail = f"the claim {some(sorted(self._exclusive))} is ReadWriteOncePod, and another pod has it"
+        in_use = np.full_like(self._clashes, len(self._in_use)) + extra(self._claim_measure) > 0
+        detail = f"the claim {some(sorted(self._in_use or self._exclusive))} is ReadWriteOncePod, and another pod has it"
         yield Failure(in_use, reason, lambda _: detail, False)
 
 
