@@ -87,6 +87,24 @@ def agree(real: Answer, ours: Answer) -> bool:
     )
 
 
+def as_case(name: str, objects: list[Json], real: Answer) -> Json:
+    """The real answer as a conformance case. Among equal nodes, the choice is left open."""
+    pod = objects[-1]
+    if real.node:
+        expect = [{"check": "scores", "pod": _key(pod), "has": real.scores or {real.node: {}}}]
+    else:
+        event = {"reason": "FailedScheduling", "message": real.message}
+        expect = [
+            {"check": "event", "object": f"pod/{pod['metadata']['name']}", "has": event},
+            {"check": "pod", "pod": _key(pod), "has": {"status": {"nominatedNodeName": real.nominated or None}}},
+            *(
+                {"check": "event", "object": f"pod/{key.split('/')[1]}", "has": {"reason": "Preempted"}}
+                for key in real.victims
+            ),
+        ]
+    return {"id": f"sched-random/{name}", "about": "A random cluster.", "input": objects, "expect": expect}
+
+
 def trials(plane: ControlPlane, client: Client, version: str, seed: int) -> Iterator[tuple[list[Json], Answer, Answer]]:
     """Each question's input, the real answer and ours."""
     cluster = RandomCluster(seed)
@@ -125,6 +143,7 @@ def main() -> int:
     parser.add_argument("--clusters", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="of the first cluster")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs on which the two differ")
+    parser.add_argument("--record", type=argparse.FileType("a"), help="a file to add every answer to, as a case")
     args = parser.parse_args()
     counts: Counter[str] = Counter()
     with ControlPlane(args.version) as plane:
@@ -133,9 +152,11 @@ def main() -> int:
         for seed in range(args.seed, args.seed + args.clusters):
             for objects, real, ours in trials(plane, client, args.version, seed):
                 counts["placed" if real.node else "preempting" if real.nominated else "unschedulable"] += 1
+                name = f"{args.version}-{seed}-{objects[-1]['metadata']['name']}"
+                if args.record:
+                    print(json.dumps(as_case(name, objects, real), separators=(",", ":")), file=args.record, flush=True)
                 if not agree(real, ours):
                     counts["different"] += 1
-                    name = f"{args.version}-{seed}-{objects[-1]['metadata']['name']}"
                     print(f"{name}\n  real:    {json.dumps(real)}\n  podfate: {json.dumps(ours)}", flush=True)
                     if args.keep:
                         (args.keep / f"{name}.json").write_text(as_text(objects))

@@ -41,7 +41,7 @@ def wait_for(done: Callable[[], object], what: str, seconds: float = 120) -> Non
     while not done():
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {what}")
-        time.sleep(0.02)
+        time.sleep(0.05)
 
 
 class Program:

@@ -16,9 +16,9 @@ _ALONE = ((True, False, False), (False, True, False), (False, False, True))  # a
 def scheduler_charge(pod: Pod, release: Release, stand_ins: Amounts | None = None) -> Amounts:
     """`stand_ins` take the place of the requests that a container lacks, as in scoring."""
     resizing = in_resize(pod) and release.enabled("InPlacePodVerticalScaling")
-    if not resizing and not stand_ins:
+    spec, defaults, pod_level = pod.spec.data, stand_ins or {}, pod_level_requests(pod, release)
+    if not (resizing or stand_ins or spec.get("resources")):
         return pod.spec.requests
-    spec, defaults = pod.spec.data, stand_ins or {}
     statuses = {each.name: each for each in _statuses(pod) if resizing and each.resources is not None}
     counted = (not _infeasible(pod), True, release.has(CHARGE_COUNTS_ALLOCATED))
 
@@ -35,11 +35,17 @@ def scheduler_charge(pod: Pod, release: Release, stand_ins: Amounts | None = Non
     containers = peak(
         aggregate(spec, partial(of, each)) for each in (compress(_ALONE, counted) if apart else [counted])
     )
-    pod_level, extra = declared(spec, "requests"), pod.status.extra or {}
+    extra = pod.status.extra or {}
     if resizing and extra.get("resources") and release.enabled("InPlacePodLevelResourcesVerticalScaling"):
         held = most(spec, extra["resources"], extra.get("allocatedResources"), counted)
         pod_level = {name: held.get(name, count) for name, count in pod_level.items()}
     return total((containers | pod_level, amounts(spec.get("overhead"))))
+
+
+def pod_level_requests(pod: Pod, release: Release) -> Amounts:
+    """A snapshot may hold them where the gate is off, and there they count for nothing."""
+    counts = pod.spec.data.get("resources") and release.enabled("PodLevelResources")
+    return declared(pod.spec.data, "requests") if counts else {}
 
 
 def in_resize(pod: Pod) -> bool:

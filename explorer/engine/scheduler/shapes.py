@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from explorer.engine.kube.charge import scheduler_charge
+from explorer.engine.kube.charge import pod_level_requests, scheduler_charge
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.resources import Amounts, declared
+from explorer.engine.kube.resources import Amounts
 from explorer.engine.kube.switches.scheduler import SIDECAR_HOST_PORTS
 from explorer.engine.kube.versions import Release
 from explorer.engine.scheduler.columns import LARGEST
@@ -48,7 +48,7 @@ def charge_of(pod: Pod, release: Release) -> Amounts:
     """The pod's requests, its pod slot, and what NodeResourcesFit's score counts for it."""
     charge = scored = scheduler_charge(pod, release)
     if any(not STAND_INS.keys() <= _requested(each).keys() for each in pod.spec.containers + pod.spec.init_containers):
-        pod_level = declared(pod.spec.data, "requests")
+        pod_level = pod_level_requests(pod, release)
         stand_ins = {name: count for name, count in STAND_INS.items() if not (pod_level and name in charge)}
         scored = scheduler_charge(pod, release, stand_ins)
     counted = charge | {"pods": 1} | {key: scored.get(name, 0) for name, key in SCORED.items()}

@@ -14,7 +14,7 @@ from explorer.scenarios import charts
 from explorer.scenarios.tabs import Tab, View
 
 PAGE_SIZE = 20
-_MOST_PODS, _MOST_ATTEMPTS, _CHARTED = 12, 10, 12
+_MOST_PODS, _MOST_ATTEMPTS, _CHARTED = 8, 10, 12
 _PLUGIN_COLOURS = {
     "NodeResourcesFit": "var(--series-1)",
     "NodeResourcesBalancedAllocation": "var(--series-3)",

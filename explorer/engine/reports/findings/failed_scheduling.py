@@ -60,12 +60,14 @@ def _cause(diagnosis: Diagnosis) -> str:
     match diagnosis.kind:
         case "no-nodes":
             return "there is no node to run it on"
+        case "too-big" if not any(each.largest for each in diagnosis.shortages):
+            return f"no node{allowed} has any {short}"
         case "too-big":
-            return f"it is too big for any node{allowed}, in {short}"
+            return f"it is too big for any node{allowed} ({short})"
         case "full":
             return f"{f'the nodes{allowed} are' if allowed else 'the cluster is'} full, with too little {short} left"
         case "fragmented":
-            return f"the free {short} is fragmented, and no one node{allowed} has enough"
+            return f"there is enough {short} in all, but it is fragmented over the nodes"
     if obstacles and not obstacles[0].node:
         return obstacles[0].detail
     rules = listed([*{RULES[each.plugin][0]: None for each in obstacles if each.plugin != "NodeResourcesFit"}])
@@ -81,7 +83,7 @@ def _explain(history: History, attempt: Attempt, diagnosis: Diagnosis, group: li
     told.actor = "cluster admin" if diagnosis.kind in ("no-nodes", "full", "fragmented") else "app owner"
     for shortage in diagnosis.shortages:
         told.paragraphs.append(_arithmetic(diagnosis, shortage))
-        told.bars.append(_bar(history, diagnosis, shortage))
+        told.bars += [_bar(history, diagnosis, shortage)] if shortage.largest else []
         told.origins += [("The pod's request", origin) for origin in request_origins(pod, shortage.resource)]
     if diagnosis.roomy and diagnosis.shortages:
         have = "has room, but is" if diagnosis.roomy == 1 else "have room, but are"

@@ -57,7 +57,9 @@ class _Restrictions(Check):
                 "another pod"
             )
         in_use = np.full_like(self._clashes, len(self._in_use)) + extra(self._claim_measure) > 0
-        detail = f"the claim {some(sorted(self._in_use or self._exclusive))} is ReadWriteOncePod, and another pod has it"
+        detail = (
+            f"the claim {some(sorted(self._in_use or self._exclusive))} is ReadWriteOncePod, and another pod has it"
+        )
         yield Failure(in_use, reason, lambda _: detail, False)
 
 
