@@ -1,0 +1,134 @@
+"""A plain prober for one container: it looks at every instant, and makes every pass."""
+
+from dataclasses import dataclass
+
+QUANTUM = 100  # milliseconds; every time in these tests is a multiple
+CONTAINER_START, GRACE = 1000, 30_000
+
+
+@dataclass
+class Worker:
+    kind: str
+    period: int
+    fast_period: int
+    delay: int
+    timeout: int
+    successes: int
+    failures: int
+    fast: bool = False
+    since_tick: int = 0
+    tick: bool = True  # a worker makes one pass at once
+    trigger: bool = False
+    paused: bool = False
+    last: bool | None = None
+    run: int = 0
+    flight: tuple | None = None
+
+
+class Ticking:
+    """`timeline` is (after, healthy, latency) in order. Time 0 is the pod's admission."""
+
+    def __init__(self, workers, timeline, exits_after, shutdown):
+        self.workers, self.timeline, self.exits_after, self.shutdown = workers, timeline, exits_after, shutdown
+        self.kinds = {worker.kind for worker in workers}
+        self.passes = {kind: [] for kind in self.kinds}  # (start, outcome) of each that was answered
+        self.verdicts, self.starts = [], []
+        self.began = self.ends = None
+        self.next_start, self.backoff = CONTAINER_START, 0
+        self.started = self.ready = self.dying = False
+        for worker in workers:
+            worker.fast = bool(worker.fast_period)
+
+    def run(self, end):
+        for self.now in range(0, end + 1, QUANTUM):
+            for worker in self.workers if self.now else ():
+                worker.since_tick += QUANTUM
+                if worker.since_tick == (worker.fast_period if worker.fast else worker.period):
+                    worker.since_tick, worker.tick = 0, True
+            self.probe()
+            if self.now == self.next_start:
+                self.start()
+                self.probe()
+            if self.now == self.ends:
+                self.exit()
+        return self
+
+    def start(self):
+        self.began, self.dying = self.now, False
+        self.ends = None if self.exits_after is None else self.now + self.exits_after
+        self.started, self.ready = "startup" not in self.kinds, "readiness" not in self.kinds
+        self.starts.append(self.now)
+        for worker in self.workers:
+            worker.paused = False
+            if worker.fast_period and not worker.fast:
+                worker.fast, worker.since_tick, worker.tick = True, 0, False
+        self.sync()
+
+    def exit(self):
+        self.next_start = self.now + self.backoff + CONTAINER_START
+        self.backoff = 2 * self.backoff or 10_000
+        self.began = self.ends = None
+        self.started = self.ready = False
+
+    def sync(self):
+        for worker in self.workers:
+            worker.trigger |= worker.kind == "readiness" and self.started and not self.ready
+
+    def probe(self):
+        while any(self.due(worker) for worker in self.workers):
+            stored = []
+            for worker in self.workers:
+                if (result := self.answer(worker)) is None:
+                    self.begin(worker)
+                    result = self.answer(worker)
+                if result is not None:
+                    stored.append((worker.kind, result))
+            for kind, result in stored:
+                self.store(kind, result)
+            if stored:
+                self.sync()
+
+    def due(self, worker):
+        return worker.flight[0] == self.now if worker.flight else worker.tick or worker.trigger
+
+    def begin(self, worker):
+        if worker.flight or not (worker.tick or worker.trigger):
+            return
+        if worker.trigger:
+            worker.since_tick = 0
+        worker.tick = worker.trigger = False
+        if self.began is None or worker.paused or self.now - self.began < worker.delay:
+            return
+        if self.started == (worker.kind == "startup"):
+            return
+        _, healthy, latency = [moment for moment in self.timeline if moment[0] <= self.now - self.began][-1]
+        outcome = "timed out" if latency > worker.timeout else "passed" if healthy else "failed"
+        worker.flight = self.now + min(latency, worker.timeout), self.now, outcome, self.began
+
+    def answer(self, worker):
+        if not worker.flight or worker.flight[0] > self.now:
+            return None
+        (_, start, outcome, container), worker.flight = worker.flight, None
+        self.passes[worker.kind].append((start, outcome))
+        result = outcome == "passed"
+        worker.run, worker.last = worker.run + 1 if result == worker.last else 1, result
+        if worker.run < (worker.successes if result else worker.failures):
+            return None
+        pauses = worker.kind == "startup" or (worker.kind == "liveness" and not result)
+        if pauses:
+            worker.paused, worker.run = container == self.began, 0
+        if container != self.began or not (pauses or (worker.kind == "readiness" and result != self.ready)):
+            return None
+        if result and worker.fast:
+            worker.fast, worker.since_tick, worker.tick = False, 0, False
+        return result
+
+    def store(self, kind, result):
+        self.verdicts.append((self.now, kind, result))
+        if kind == "readiness":
+            self.ready = result
+        elif result:
+            self.started = True
+        elif not self.dying:
+            stops = self.now + min(self.shutdown, GRACE)
+            self.dying, self.ends = True, stops if self.ends is None else min(stops, self.ends)
