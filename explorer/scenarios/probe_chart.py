@@ -44,6 +44,13 @@ _STATES = {
     "Back-off": "var(--bad-soft)",
     "Down": "var(--sunken)",
 }
+_PATTERNS = {
+    "Unhealthy": "/",
+    "Back-off": "/",
+    "Too slow": ".",
+    "Not ready": ".",
+}  # where a bar is too narrow for words
+_HATCHING = {"fillmode": "overlay", "fgcolor": "var(--line-strong)", "size": 7, "solidity": 0.12}
 _LINES = {
     STARTUP: ("var(--series-2)", "dot"),
     READINESS: ("var(--series-1)", "dash"),
@@ -60,7 +67,7 @@ class Chart(NamedTuple):
 def chart(story: Story, cursor: int) -> Chart:
     since, edge, cut = _extent(story, cursor)
     rows = ["App", *(probe.kind.capitalize() for probe in story.probes)]
-    counts = len(rows) + 0.75  # where a count of none lies; the threshold is a row higher
+    counts = len(rows) + 1  # where a count of none lies; the threshold is a row higher
     bottom = counts + 0.9 if story.probes else 1
     stretches = [
         (log, each) for log in story.logs for each in log.stretches(edge) if each.start(each.passes - 1) >= since
@@ -68,11 +75,15 @@ def chart(story: Story, cursor: int) -> Chart:
     traces = [
         _bars(story.app_phases(edge), 0, since, edge),
         _bars(story.container_phases(edge), bottom, since, edge),
-        *_counts(stretches, counts),
         *_marks(stretches, rows),
         *_moments(story, bottom, since, edge),
+        *_counts(stretches, counts),
     ]
-    ticks = dict(enumerate(rows)) | ({counts - 0.5: "Count"} if story.probes else {}) | {bottom: "Container"}
+    ticks = (
+        dict(enumerate(rows))
+        | ({counts - 1: "Threshold", counts: "Count of 0"} if story.probes else {})
+        | {bottom: "Container"}
+    )
     threshold = {
         "type": "line",
         "xref": "paper",
@@ -82,7 +93,6 @@ def chart(story: Story, cursor: int) -> Chart:
         "y1": counts - 1,
         "layer": "below",
     }
-    note = {"xref": "paper", "x": 1, "y": counts - 1, "yanchor": "top", "showarrow": False, "text": "threshold"}
     zooms = _zooms(story, since, edge, cursor)
     figure = charts.figure(
         traces,
@@ -100,8 +110,9 @@ def chart(story: Story, cursor: int) -> Chart:
             ticktext=list(ticks.values()),
             ticklabelstandoff=6,
         ),
-        shapes=[threshold | {"line": {"width": 1, "color": "var(--line-strong)"}}] if story.probes else [],
-        annotations=[note | {"font": {"size": 10}}] if story.probes else [],
+        shapes=[threshold | {"line": {"width": 1, "color": "var(--line-strong)", "dash": "dash"}}]
+        if story.probes
+        else [],
     )
     buttons = [(label, f"{start},{end}") for label, (start, end) in zooms.items()]
     return Chart(figure, buttons, (since, edge) if cut else None)
@@ -157,12 +168,13 @@ def _bars(phases: Iterable[Phase], row: float, since: int, edge: int) -> Trace:
         "x": [(min(each.end, edge) - each.start) / SECOND for each in shown],
         "text": [each.state for each in shown],
         "textposition": "inside",
-        "insidetextanchor": "middle",
+        "insidetextanchor": "start",
         "textangle": 0,
         "textfont": {"color": "var(--ink)", "size": 11},
         "hovertemplate": "%{text} from %{base:.3f} s<extra></extra>",
         "marker": {
             "color": [_STATES[each.state] for each in shown],
+            "pattern": {"shape": [_PATTERNS.get(each.state, "") for each in shown], **_HATCHING},
             "line": {"width": 1, "color": "var(--line-strong)"},
         },
     }
@@ -193,8 +205,6 @@ def _counts(stretches: list[tuple[ProbeLog, Stretch]], floor: float) -> list[Tra
         if span.outcome == prober.PASSED:
             threshold = probe.success_threshold if probe.success_threshold > 1 else 0
         elif span.outcome not in FAILURES:
-            if probe.kind != READINESS and line and line[-1][1] == line[-1][2]:
-                line.append((span.first, 0, line[-1][2]))  # the kill has reset it
             continue
         rising = max(min(passes, threshold - span.run), 0)
         if not rising and line and not threshold:
@@ -203,11 +213,13 @@ def _counts(stretches: list[tuple[ProbeLog, Stretch]], floor: float) -> list[Tra
             line += [] if line else [(span.first + span.took, 0, threshold)]
             indexes = sorted({*range(0, rising, rising // _MOST_STEPS + 1), rising - 1})
             line += [(stretch.start(index) + span.took, span.run + index + 1, threshold) for index in indexes]
+            if probe.kind != READINESS and line[-1][1] == threshold:
+                line.append((line[-1][0], 0, threshold))  # the kill resets it
     return [
         {
             "type": "scatter",
             "mode": "lines",
-            "name": f"{kind.capitalize()} count",
+            "name": kind.capitalize(),
             "x": [at / SECOND for at, _, _ in line],
             "y": [round(floor - count / threshold, 3) for _, count, threshold in line],
             "hovertext": [f"{kind.capitalize()}: {count} of {threshold}" for _, count, threshold in line],

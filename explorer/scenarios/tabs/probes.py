@@ -6,7 +6,7 @@ from typing import Any
 from django.core.paginator import Paginator
 
 from explorer.engine.core.records.kubelet import ContainerEnded
-from explorer.engine.core.records.prober import ProbeSpan, ProbeWorkerMade
+from explorer.engine.core.records.prober import ProbeSpan, ProbeVerdict, ProbeWorkerMade
 from explorer.engine.core.records.run import PodChange
 from explorer.engine.kube.pods import Pod
 from explorer.engine.kube.probes import KINDS
@@ -45,15 +45,17 @@ def _groups(view: View) -> list[list[Pod]]:
     """Like pods are shown as one. The selected pod comes first, then those in trouble, then those with probes."""
     history = view.history
     workers = history.journal.of(ProbeWorkerMade)
-    troubled = {workers[span.worker].uid for span in history.journal.of(ProbeSpan) if span.message}
+    failing = {workers[span.worker].uid for span in history.journal.of(ProbeSpan) if span.message}
+    troubled = {workers[each.worker].uid for each in history.journal.of(ProbeVerdict) if not each.passed}
     troubled |= {end.uid for end in history.journal.of(ContainerEnded) if end.exit_code or end.wait}
     probed = {worker.uid for worker in workers}
     pods = [life.pod for life in history.lives.values() if view.shows(life.pod.namespace, life.pod.name)]
     selected = view.pod
-    pods.sort(key=lambda pod: (pod.key != selected, pod.uid not in troubled, pod.uid not in probed, pod.finished))
+    ranks = dict.fromkeys(probed, 2) | dict.fromkeys(failing, 1) | dict.fromkeys(troubled, 0)
+    pods.sort(key=lambda pod: (pod.key != selected, ranks.get(pod.uid, 3), pod.finished))
     groups: dict[object, list[Pod]] = {}
     for pod in pods:
-        groups.setdefault((pod.owner or pod.uid, pod.static and pod.uid, pod.uid in troubled), []).append(pod)
+        groups.setdefault((pod.owner or pod.uid, pod.static and pod.uid, ranks.get(pod.uid, 3) < 2), []).append(pod)
     return list(groups.values())
 
 
