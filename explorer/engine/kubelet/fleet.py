@@ -52,6 +52,15 @@ class Fleet:
                 kubelet.allocations.release(uid)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+        if (
+            old
+            and new
+            and old.node
+            and old.spec is new.spec
+            and old.deletion is new.deletion
+            and old.labels is new.labels
+        ):
+            return  # only its status has changed
         pod = new or old
         if pod and (kubelet := self._kubelets.get(pod.node)):
             kubelet.pod_changed(pod, new is None)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 class Kubelet:
     def __init__(self, fleet: "Fleet", cluster: Cluster, api: Api, node: Object) -> None:
         self.cluster, self.api, self.name, self.node = cluster, api, node.name, node
-        self.allocatable = nodes.allocatable(node)
+        self.allocatable, self._tainted = nodes.allocatable(node), bool(nodes.taints(node))
         self.settings = settings = settings_for(cluster, node)
         self.allocations = Allocations(cluster, node.name)
         self.workers: dict[str, PodWorker] = {}  # by uid
@@ -54,6 +54,7 @@ class Kubelet:
 
     def set_node(self, node: Object) -> None:
         before, self.node, self.allocatable = self.allocatable, node, nodes.allocatable(node)
+        self._tainted = bool(nodes.taints(node))
         if before != self.allocatable and not self.lost:
             for extension in self.extensions:
                 extension.node_changed()
@@ -183,7 +184,8 @@ class Kubelet:
         short = admission.misfit(pod.spec, held.values(), used, self.allocatable)
         if short and not admission.is_critical(pod):
             return Refusal(f"OutOf{short[0].resource}", short[0].message, short[0])
-        if refusal := admission.mismatch(pod, self.node, held.values(), self.settings.release):
+        particular = self._tainted or self.plan(pod.spec).particular
+        if particular and (refusal := admission.mismatch(pod, self.node, held.values(), self.settings.release)):
             return refusal
         if short:
             return self._preemptor.make_room(pod, short, held)

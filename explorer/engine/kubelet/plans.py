@@ -7,6 +7,7 @@ from explorer.engine.kube.lifecycle import roles
 from explorer.engine.kube.objects import Json
 from explorer.engine.kube.pods import ContainerState, PodStatus
 from explorer.engine.kube.podspec import PodSpec
+from explorer.engine.kube.predicates import required_node_affinity
 from explorer.engine.kube.probes import Probe, probes_of
 
 
@@ -23,6 +24,7 @@ class Plan:
     outlines: list[Outline]
     waiting: ContainerState
     probed: bool
+    particular: bool  # it asks something of its node besides room
     basis: object = None  # all that the last status was generated from
     status: PodStatus = field(default_factory=PodStatus)
 
@@ -39,4 +41,5 @@ def plan_for(spec: PodSpec, *, sub_second: bool) -> Plan:
         for each, role, _ in roles(spec)
     ]
     waiting = ContainerState("waiting", "PodInitializing" if spec.init_containers else "ContainerCreating")
-    return Plan(outlines, waiting, any(each.probes for each in outlines))
+    particular = spec.data.get("nodeSelector") or required_node_affinity(spec.data) or spec.host_ports(sidecars=True)
+    return Plan(outlines, waiting, any(each.probes for each in outlines), bool(particular))

@@ -34,7 +34,7 @@ class PodWorker:
         """`kept` holds the recorded failures that its containers repeat."""
         self.kubelet, self.pod, self._clock = kubelet, pod, kubelet.cluster.clock
         self._plan = plan = kubelet.plan(pod.spec)
-        self.containers = [
+        self.containers: list[Container] = [
             Container(
                 name,
                 spec,
@@ -163,7 +163,7 @@ class PodWorker:
             self.sync()
 
     def start_after(self, containers: list[Container], wait: int) -> None:
-        timer = self._clock.after(wait + self.kubelet.start_delay, self._started, containers)
+        timer = self._clock.at(self._clock.now + wait + self.kubelet.start_delay, self._started, containers)
         for container in containers:
             container.timer = timer
 

@@ -12,10 +12,11 @@ from explorer.engine.kube.lifecycle import roles
 from explorer.engine.kube.pods import ContainerStatus, Pod
 from explorer.engine.kube.probes import LIVENESS, READINESS, STARTUP, Probe, probes_of
 from explorer.engine.kube.times import SECOND, spoken
-from explorer.engine.reports import containers, probes
+from explorer.engine.reports import containers
 from explorer.engine.reports import probe_timing as timing
 from explorer.engine.reports.history import History
 from explorer.engine.reports.probe_timing import brief
+from explorer.engine.reports.probes import ProbeLog, logs
 from explorer.engine.reports.wording import counted
 
 
@@ -37,7 +38,7 @@ class Story:
     name: str
     role: str
     probes: list[Probe]
-    logs: list[probes.ProbeLog]  # several for one probe, if the kubelet restarted
+    logs: list[ProbeLog]  # several for one probe, if the kubelet restarted
     runs: list[containers.Run]
 
     def probe(self, kind: str) -> Probe | None:
@@ -118,7 +119,7 @@ class Story:
         if not readiness:
             yield Remark("With no readiness probe, it is ready as soon as it has started.")
 
-    def _logs(self, kind: str) -> list[probes.ProbeLog]:
+    def _logs(self, kind: str) -> list[ProbeLog]:
         return [log for log in self.logs if log.worker.probe.kind == kind]
 
     def _needs(self, kind: str) -> int | None:
@@ -190,12 +191,12 @@ def _state(status: ContainerStatus) -> str:
 def stories(history: History, pods: list[Pod]) -> list[Story]:
     """For every container of these pods, in the order of their start."""
     uids = {pod.uid for pod in pods}
-    logs, runs = probes.logs(history, uids), containers.runs(history, uids)
+    every, runs = logs(history, uids), containers.runs(history, uids)
     told = []
     for pod in pods:
         for spec, role, _ in roles(pod.spec):
             name = spec.get("name") or ""
-            own = [log for log in logs if (log.worker.uid, log.worker.container) == (pod.uid, name)]
+            own = [log for log in every if (log.worker.uid, log.worker.container) == (pod.uid, name)]
             # A kubelet's own gates decide how it reads a probe; a pod that has none is read as the API holds it.
             read = list({log.worker.probe.kind: log.worker.probe for log in own}.values())
             read = read or list(probes_of(spec, sub_second=history.release.enabled("SubSecondProbes")))

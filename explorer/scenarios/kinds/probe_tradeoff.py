@@ -9,7 +9,7 @@ from explorer.engine.kube.times import SECOND
 from explorer.engine.reports import probes
 from explorer.engine.reports.history import History
 from explorer.engine.reports.probe_timing import brief, healthy_after
-from explorer.engine.whatif.draft import Draft
+from explorer.engine.whatif.draft import Changes, Draft
 from explorer.scenarios.kinds import Output, RunKind
 from explorer.scenarios.models import Run
 
@@ -30,7 +30,10 @@ def perform(run: Run) -> Output:
     points = []
     for family, period, budget in _VARIANTS:
         seconds = -(-period // SECOND)
-        fields = {(*_PROBE, "periodSeconds"): seconds, (*_PROBE, "periodMilliseconds"): period - seconds * SECOND}
+        fields: Changes = {
+            (*_PROBE, "periodSeconds"): seconds,
+            (*_PROBE, "periodMilliseconds"): period - seconds * SECOND,
+        }
         files = draft.after(draft.with_changes([(workload, fields)])).with_setting(
             ("kubelets", 0, "probeBudget"), budget
         )
