@@ -23,7 +23,13 @@ function themed(json) {
 }
 
 async function draw(chart) {
-  await loadPlotly(chart.dataset.library);
+  try {
+    await loadPlotly(chart.dataset.library);
+  } catch {
+    library = undefined;
+    chart.textContent = "The chart could not be loaded.";
+    return;
+  }
   await new Promise((resolve) => setTimeout(resolve)); // the text around it is painted first
   if (!chart.isConnected) return;
   const { data, layout } = themed(chart.dataset.figure);

@@ -63,7 +63,7 @@ function clear() {
 export function markResult(current) {
   clear();
   fresh = current;
-  const rows = [...document.querySelectorAll(`.finding ${PLACES}`)].flatMap(rowsOf);
+  const rows = [...document.querySelectorAll(`.findings:not([inert]) ${PLACES}`)].flatMap(rowsOf);
   decorated = rows.map(({ session, first }) => [session, first]);
   for (const [session, row] of decorated) session.addGutterDecoration(row, "at-fault");
   const error = document.querySelector("[data-error]");

@@ -1,4 +1,3 @@
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -6,7 +5,7 @@ from tests.build import node, text, workload
 
 
 def faults(page):
-    violations = Axe().run(page).response["violations"]
+    violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = (each for each in violations if each["impact"] in ("serious", "critical"))
     return [f"{page.url} {each['id']}: {spot['html'][:160]}" for each in serious for spot in each["nodes"][:3]]
 
@@ -37,12 +36,15 @@ def test_axe_finds_no_serious_fault_in_any_tab_or_panel(site, page):
     assert found + faults(page) == []
 
 
-@pytest.mark.parametrize("path", ["/explain/", "/explain/OutOfcpu", "/embed/{id}", "/s/{id}", "/s/0"])
-def test_axe_finds_no_serious_fault_on_the_other_pages(site, page, path):
-    made = page.request.post(f"{site}/api/v1/scenarios", data=text(node(cpu="1"), workload(cpu="2"))).json()
-    page.goto(site + path.format(id=made["id"]))
-    settle(page)
-    assert faults(page) == []
+def test_axe_finds_no_serious_fault_on_the_other_pages(site, page):
+    made = page.request.post(f"{site}/api/v1/scenarios", data=text(node(cpu="1"), workload(cpu="2"))).json()["id"]
+    page.route("**/plotly-*.js", lambda route: route.abort())
+    found = []
+    for path in ("/explain/", "/explain/OutOfcpu", f"/s/{made}", f"/embed/{made}", "/s/0"):
+        page.goto(site + path)
+        settle(page)
+        found += faults(page)
+    assert found == []
 
 
 def test_nothing_is_wider_than_a_phone(site, page):

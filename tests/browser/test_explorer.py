@@ -5,7 +5,9 @@ from tests.build import RACE, node, text, workload
 APP = "# three of these fit\n" + text(node(cpu="2"), workload(replicas=3, cpu="600m"))
 
 
-def open_scenario(site, page, given, query="?edit"):
+def open_scenario(site, page, given, query="?edit", charts=False):
+    if not charts:  # Plotly costs more than the rest of a test
+        page.route("**/plotly-*.js", lambda route: route.abort())
     page.goto(page.request.post(f"{site}/api/v1/scenarios", data=given).json()["url"] + query)
     expect(page.locator("h1.headline")).to_be_visible()
 
@@ -59,7 +61,7 @@ def test_typing_runs_and_a_late_answer_never_replaces_a_newer_one(site, page):
 
 def test_a_link_copied_after_scrubbing_lands_on_the_same_view(site, page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    open_scenario(site, page, RACE, "")
+    open_scenario(site, page, RACE, "", charts=True)
     page.locator(".ytick", has_text="logs-").first.click(force=True)
     expect(page.locator("#selected-pod")).to_contain_text("default/logs-")
     page.get_by_role("link", name="kubectl", exact=True).click()
@@ -86,7 +88,7 @@ def test_a_step_is_added_at_the_cursor(site, page):
 
 
 def test_a_finding_and_its_lines_light_each_other(site, page):
-    page.goto(site)
+    open_scenario(site, page, RACE)
     page.locator(".excerpts li", has_text="mirrorPodDelay").hover()
     lit = page.locator("#ace .lit").bounding_box()
     line = page.locator(".ace_line", has_text="mirrorPodDelay").bounding_box()
@@ -97,6 +99,7 @@ def test_a_finding_and_its_lines_light_each_other(site, page):
 
 
 def test_a_newcomer_pastes_an_error(site, page):
+    page.route("**/plotly-*.js", lambda route: route.abort())
     page.goto(site)
     page.get_by_role("button", name="Paste an error").click()
     page.keyboard.insert_text("Node didn't have enough resource: cpu, requested: 500, used: 1800, capacity: 2000")
