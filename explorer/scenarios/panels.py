@@ -35,6 +35,8 @@ def controls(request: HttpRequest, scenario_id: str) -> HttpResponse:
 
 
 def _controls(draft: Draft, run: Run, wanted: str, namespace: str, part: str) -> dict[str, Any]:
+    if not draft.documents:
+        return {"nothing": True}  # a pasted message has nothing to move
     subjects = engine_controls.subjects(draft)
     chosen = next((subject for subject in subjects if subject.id == wanted), None) or _at_fault(subjects, run)
 

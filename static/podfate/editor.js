@@ -22,10 +22,11 @@ new ResizeObserver(() => editor.resize()).observe(editor.container);
 
 const typed = () => writing || changes.dispatchEvent(new Event("typed"));
 
-function newSession(text) {
+function newSession(name, text) {
+  const pasted = name.includes(".txt") && !/^kind:/m.test(text);
   const session = ace.createEditSession(text);
-  session.setOptions({ useWorker: false, tabSize: 2, useSoftTabs: true, newLineMode: "unix" });
-  session.setMode("ace/mode/yaml");
+  session.setOptions({ useWorker: false, tabSize: 2, useSoftTabs: true, newLineMode: "unix", wrap: pasted });
+  if (!pasted) session.setMode("ace/mode/yaml");
   session.on("change", typed);
   return session;
 }
@@ -110,7 +111,7 @@ export function setFiles(given) {
   for (const { name, size, text } of given) {
     const kept = text !== null && old.get(name)?.session;
     const rows = kept && rewrite(kept, text);
-    files.set(name, { size, session: kept || (text === null ? null : newSession(text)) });
+    files.set(name, { size, session: kept || (text === null ? null : newSession(name, text)) });
     if (rows) changed = [name, rows];
     else if (old.size && !old.has(name) && text) changed ??= [name, null];
   }

@@ -144,6 +144,8 @@ function edited() {
 changes.addEventListener("typed", edited);
 form.elements.namespace.addEventListener("input", edited);
 
+export const hasTyped = () => typed > 0;
+
 export function run() {
   afterPause.cancel();
   send();

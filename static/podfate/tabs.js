@@ -126,7 +126,15 @@ function placeCursor(chart) {
 }
 
 document.addEventListener("podfate:drawn", ({ target }) => target.matches("[data-timed]") && placeCursor(target));
-document.addEventListener("htmx:load", ({ target }) => target.querySelectorAll(".chart[data-timed]").forEach(placeCursor));
+
+function arrange(root) {
+  root.querySelectorAll(".chart[data-timed]").forEach(placeCursor);
+  for (const tab of root.querySelectorAll(".tab-list [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2;
+  }
+}
+document.addEventListener("htmx:load", ({ target }) => arrange(target));
+arrange(document);
 
 // A click on a timed chart moves the cursor there, and selects the pod whose lane it is on. A drag zooms.
 let pressed = null;

@@ -2,7 +2,7 @@
 import "./controls.js";
 import { pane } from "./editor.js";
 import { isTyping } from "./fragments.js";
-import { redo, run, send, undo } from "./live.js";
+import { hasTyped, redo, run, send, undo } from "./live.js";
 
 const form = document.getElementById("editor");
 const picker = document.getElementById("picker");
@@ -27,7 +27,11 @@ async function bring(fields) {
   return true;
 }
 
-const upload = (files) => bring([...files].map((file) => ["files", file]));
+// The example makes way for the user's files, unless they have written in it.
+function upload(files) {
+  const afresh = document.querySelector(".welcome") && !hasTyped() ? [["afresh", "1"]] : [];
+  bring([...afresh, ...[...files].map((file) => ["files", file])]);
+}
 
 picker.addEventListener("change", () => {
   upload(picker.files);
