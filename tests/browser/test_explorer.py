@@ -30,7 +30,7 @@ def test_moving_a_control_edits_the_text_and_flips_the_verdict_and_undo_and_back
     request = page.get_by_role("textbox", name="CPU request")
     request.fill("lots")
     request.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("'lots' is not an amount of CPU")
+    expect(page.locator("#status")).to_contain_text("'lots' is not an amount of CPU")
     request.fill("500m")
     request.press("Enter")
     expect(page.locator("h1")).to_have_text("All 4 pods run.")
