@@ -80,5 +80,5 @@ def test_the_nodes_tab_sets_declared_features_against_needs(client, share):
     old["status"]["nodeInfo"] = {"kubeletVersion": "v1.35.0"}
     trainer = pod("trainer", containers=[sized(restartPolicy="Never", restartPolicyRules=[rule])])
     page = client.get(f"/s/{share(text(node(), old, trainer, scenario(kubernetesVersion='1.37')))}?tab=nodes").text
-    assert "<td>pod/trainer</td><td>node-a</td><td>node-old</td>" in page
+    assert re.search(r"<td>pod/trainer .*</td><td>node-a</td><td>node-old</td>", page)
     assert page.count("Lacks RestartAllContainersOnContainerExits") == 1

@@ -31,10 +31,15 @@ def limit_origins(pod: Pod, container: str, resource: str) -> list[tuple[str, Or
 
 
 def usage_origins(history: History, pod: Pod, container: str, resource: str) -> list[tuple[str, Origin]]:
-    """The `apps` timeline that gives a container its usage."""
-    for index, app in reversed(list(enumerate(history.scenario.apps))):
+    """The `apps` timeline that gives a container its usage.
+
+    The entries made from `kubectl top` come first and have no place in the text. So a written one is counted from the
+    end, and one that has the shape of such a sample is not pointed at.
+    """
+    for back, app in enumerate(reversed(history.scenario.apps), 1):
         if app.container in (None, container) and fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods):
-            told = any(getattr(moment, resource) is not None for moment in app.timeline or ())
-            origin = history.scenario_origin
-            return [(f"What {container} uses", origin.child("apps", index, "timeline"))] if told and origin else []
+            timeline, origin = app.timeline or [], history.scenario_origin
+            sample = "/" in app.pods and app.container and len(timeline) == 1
+            told = not sample and any(getattr(moment, resource) is not None for moment in timeline)
+            return [(f"What {container} uses", origin.child("apps", -back, "timeline"))] if told and origin else []
     return []

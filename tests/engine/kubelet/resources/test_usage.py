@@ -56,6 +56,17 @@ def test_memory_raised_while_a_container_is_down_ends_the_loop_and_names_the_ups
     assert "known upstream fault" in explanation.paragraphs[-1]
 
 
+def test_a_pasted_sample_is_usage_and_does_not_shift_the_lines_at_fault():
+    pods = [bound(name, "100m/", "200m/") | {"status": {"phase": "Running"}} for name in ("web", "sampled")]
+    given = text(node(), *pods, scenario(apps=[uses("web", (0, "800m/")), uses("other", (0, "1/"))]))
+    top = "POD       NAME   CPU(cores)   MEMORY(bytes)\nsampled   app    400m         10Mi\n"
+    ran = outcome({"input.yaml": given, "top.txt": top})
+    origins = {each.ref.name: dict(each.explain([each]).origins) for each in ran.findings}
+    line = ran.sources.line(origins["web"]["What app uses"])
+    assert given.splitlines()[line - 2].strip() == "- pods: web"
+    assert "What app uses" not in origins["sampled"]
+
+
 def test_heavy_throttling_is_a_finding_until_the_limit_is_raised():
     settings = scenario(apps=[uses("web", (0, "800m/"))], steps=[resize(60, limits="1/")])
     (finding,) = findings(run(node(), bound("web", "100m/", "200m/"), settings), "CPUThrottlingHigh")
