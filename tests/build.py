@@ -3,7 +3,7 @@
 import yaml
 
 from explorer.engine import simulate
-from explorer.guides.examples import HOME
+from explorer.guides.pages import HOME
 
 RACE = HOME.read_text()
 

@@ -8,10 +8,9 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from explorer.engine.kube.quantity import human
 from explorer.engine.kube.times import spoken
 from explorer.engine.overview import Overview, Remark, Story
-from explorer.engine.reports.findings.model import Bar
+from explorer.engine.reports.findings.evidence import sum_of
 from explorer.engine.reports.wording import counted
 from explorer.engine.whatif.fixes.proof import Fix
 
@@ -69,7 +68,7 @@ def _print_story(story: Story) -> None:
     if told.message:
         say(told.message, "cyan", 2)
     rows = [" | ".join(row) for table in told.tables for row in (table.head, *table.rows)]
-    for line in (*told.paragraphs, *map(_sum, told.bars), *rows):
+    for line in (*told.paragraphs, *map(sum_of, told.bars), *rows):
         say(line, indent=2)
     for purpose, command in told.commands:
         say(f"{purpose}: {command}", indent=2)
@@ -84,12 +83,6 @@ def _print_fix(fix: Fix) -> None:
         say(line, indent=4)
     for line in fix.diff.splitlines():
         say(line, {"+": "green", "-": "red"}.get(line[:1], "dim"), 4)
-
-
-def _sum(bar: Bar) -> str:
-    terms = " + ".join(f"{human(bar.resource, segment.amount)} {segment.label}" for segment in bar.segments)
-    total = human(bar.resource, sum(segment.amount for segment in bar.segments))
-    return f"{bar.title}: {terms} = {total} of {human(bar.resource, bar.limit)} {bar.limit_label}"
 
 
 def _print_remarks(heading: str, remarks: list[Remark]) -> None:

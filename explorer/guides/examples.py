@@ -6,11 +6,11 @@ from pathlib import Path
 
 from django.db import IntegrityError
 
-from explorer.guides.pages import FOLDER
+from explorer.guides.pages import HOME
 from explorer.scenarios import storage
 from explorer.scenarios.models import Scenario
 
-HOME = FOLDER / "outof" / "static-pod-race.yaml"
+__all__ = ["HOME", "id_of", "stored"]
 
 
 def id_of(path: Path) -> str:

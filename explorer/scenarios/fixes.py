@@ -21,12 +21,12 @@ def fixes(request: HttpRequest, scenario_id: str, story: int) -> HttpResponse:
         raise Http404
     scenario = get_object_or_404(Scenario, id=scenario_id)
     run = runs.current(scenario, "fixes", {"story": story})
-    shown = [(fix, _lines(fix.diff)) for found in fixes_of(run) for fix in found]
+    shown = [(fix, diff_lines(fix.diff)) for found in fixes_of(run) for fix in found]
     context = {"scenario": scenario, "run": run, "fixes": shown, "editable": "editable" in request.GET}
     return render(request, "fixes/list.html" if "HX-Request" in request.headers else "fixes/page.html", context)
 
 
-def _lines(diff: str) -> list[tuple[str, str]]:
+def diff_lines(diff: str) -> list[tuple[str, str]]:
     lines = (line for line in diff.splitlines() if not line.startswith("--- a/"))
     return [
         ("place", line[6:]) if line.startswith("+++ b/") else (_LINE_ROLES.get(line[:1], ""), line[:_WIDEST_LINE])

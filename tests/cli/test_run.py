@@ -2,7 +2,7 @@ import json
 
 from explorer.cli import main
 from explorer.engine import simulate
-from explorer.guides.examples import HOME
+from explorer.guides.pages import HOME
 
 
 def test_run_prints_the_verdict_and_the_arithmetic(capsys):

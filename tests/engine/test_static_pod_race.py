@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.engine import simulate
-from explorer.guides.examples import HOME
+from explorer.guides.pages import HOME
 from tests.build import RACE, findings, node, phases, pod, run, scenario, text, workload
 
 EXAMPLES = {

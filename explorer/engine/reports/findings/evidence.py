@@ -6,7 +6,8 @@ from collections.abc import Collection
 from explorer.engine.kube.objects import dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import Pod
-from explorer.engine.reports.findings.model import Finding, Segment
+from explorer.engine.kube.quantity import human
+from explorer.engine.reports.findings.model import Bar, Finding, Segment
 from explorer.engine.reports.history import History
 from explorer.engine.reports.views import Holdings, share
 from explorer.engine.reports.wording import counted
@@ -37,6 +38,13 @@ def holder_segments(history: History, held: Holdings, resource: str, unseen: Col
     if len(rest := seen[_MOST_SEGMENTS - 1 :]) > 1:
         seen[_MOST_SEGMENTS - 1 :] = [Segment(f"{len(rest)} others", sum(segment.amount for segment in rest))]
     return seen + [segment for segment in segments if segment.role == "unseen"]
+
+
+def sum_of(bar: Bar) -> str:
+    """A bar in words."""
+    terms = " + ".join(f"{human(bar.resource, segment.amount)} {segment.label}" for segment in bar.segments)
+    total = human(bar.resource, sum(segment.amount for segment in bar.segments))
+    return f"{bar.title}: {terms} = {total} of {human(bar.resource, bar.limit)} {bar.limit_label}"
 
 
 def request_origins(pod: Pod, resource: str) -> list[Origin]:

@@ -1,0 +1,31 @@
+apiVersion: podfate/v1
+kind: Scenario
+metadata:
+  name: example
+spec:
+  title: A report takes 90 s, and has 60 s
+  kubernetesVersion: "1.37"
+  apps:
+  - timeline:
+    - {after: 90s, exit: 0}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: node-a
+  labels: {kubernetes.io/hostname: node-a, kubernetes.io/os: linux}
+status:
+  allocatable: {cpu: 4, memory: 8Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: report
+spec:
+  restartPolicy: Never
+  activeDeadlineSeconds: 180
+  containers:
+  - name: app
+    image: example.com/app:1
+    resources:
+      requests: {cpu: 500m, memory: 256Mi}

@@ -1,0 +1,23 @@
+"""What other pages take from the guides."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from explorer.guides import glossary
+from explorer.guides.pages import pages
+
+register = template.Library()
+
+
+@register.filter
+def with_terms(paragraphs: list[str]) -> list[SafeString]:
+    seen = {"kubelet"}  # in nearly every finding, where marking it would only be noise
+    return [mark_safe(glossary.defined(escape(paragraph), seen)) for paragraph in paragraphs]
+
+
+@register.inclusion_tag("guides/gallery.html")
+def gallery() -> dict[str, Any]:
+    return {"pages": [page for page in pages() if page.matter.gallery]}
