@@ -30,7 +30,10 @@ def export(pages: list[Page], generator: str, *, index: bool) -> dict[str, str]:
     for page in pages:
         files |= _page_files(page, generator, {each.slug for each in pages})
     if index:
-        entries = (f"- [{escaped(heading(page))}]({_link(page.slug, generator)}): {escaped(page.matter.summary)}\n" for page in pages)
+        entries = (
+            f"- [{escaped(heading(page))}]({_link(page.slug, generator)}): {escaped(page.matter.summary)}\n"
+            for page in pages
+        )
         name = "_index.md" if generator == "hugo" else "index.md"
         files[name] = _with_front_matter({"title": "Troubleshooting pods"}, "".join(entries))
     return files

@@ -20,9 +20,7 @@ TERMS = {
     "overhead": "What a RuntimeClass adds to a pod's requests for its sandbox.",
 }
 # Tags, code, links and headings are matched too, so that they are passed over whole.
-_PATTERN = re.compile(
-    rf"<(pre|code|a|h\d)\b.*?</\1>|<[^>]*>|(?<![\w/.-])({'|'.join(TERMS)})(?![\w/-])", re.DOTALL
-)
+_PATTERN = re.compile(rf"<(pre|code|a|h\d)\b.*?</\1>|<[^>]*>|(?<![\w/.-])({'|'.join(TERMS)})(?![\w/-])", re.DOTALL)
 
 
 def defined(html: str, seen: set[str]) -> str:

@@ -56,13 +56,19 @@ def page_markdown(found: list[Block], picture: Picture | None = None) -> str:
             case Ran(path, outcome, overview):
                 source = f"[{path.name}]({path.name})" if picture else path.name
                 parts.append(f"Running {source} on Kubernetes {overview.version}: {escaped(overview.verdict.headline)}")
-                parts += [story_markdown(each, picture, f"figure-{number}-{n}") for n, each in enumerate(overview.stories)]
+                parts += [
+                    story_markdown(each, picture, f"figure-{number}-{n}") for n, each in enumerate(overview.stories)
+                ]
                 if picture and (timeline := pictures.timeline_svg(outcome.history)):
                     parts.append(picture(f"timeline-{number}", "Timeline of pods by node", timeline))
             case Fixed(_, diff, overview):
                 parts += fenced(diff, "diff"), f"With that change: {escaped(overview.verdict.headline)}"
             case NodeViews(caption, bars) if picture:
-                parts.append(picture(f"node-{number}", f"{caption}. {'; '.join(map(sum_of, bars))}", pictures.bars_svg(caption, bars)))
+                parts.append(
+                    picture(
+                        f"node-{number}", f"{caption}. {'; '.join(map(sum_of, bars))}", pictures.bars_svg(caption, bars)
+                    )
+                )
             case NodeViews(_, bars):
                 parts.append(_sums(bars))
     return "\n\n".join(filter(None, parts)) + "\n"

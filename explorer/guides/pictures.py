@@ -73,7 +73,9 @@ def timeline_svg(history: History) -> str:
     shown = sorted(sorted(lanes(history), key=lambda lane: not lane.troubled)[:_MOST_LANES], key=lambda lane: lane.node)
     if not shown:
         return ""
-    moments = [span.start for lane in shown for span in lane.spans] + [each.at for lane in shown for each in lane.rejections]
+    moments = [span.start for lane in shown for span in lane.spans] + [
+        each.at for lane in shown for each in lane.rejections
+    ]
     edge = max([*moments, SECOND]) * 1.2
     scale, y, parts, states = (_WIDTH - _LABELS - _MARGIN) / edge, 4.0, [], {}
     for node, group in groupby(shown, lambda lane: lane.node):
