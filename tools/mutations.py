@@ -38,8 +38,7 @@ _ANY = ("text", 5, 1.5, True, [], {}, None)
 _RESOURCE_LISTS = {"requests", "limits", "hard", "capacity", "allocatable", "podFixed", "min", "max", "default"}
 _RESOURCE_LISTS |= {"defaultRequest", "maxLimitRequestRatio"}
 _SIZES = {"replicas", "parallelism", "completions"}  # podfate has limits of its own on these
-# The API server prints a struct, list or map in Go's own terms, which we do not copy.
-_GO_VALUE = re.compile(r'^(\w+ value): (?:"?null"?|(?:[\[{(]|[a-z0-9]+[.\[]).*[}\])])(?=: |$)', re.DOTALL)
+_PLAIN_VALUE = re.compile(r'\w+ value: (?:"(?!null")|-?[0-9]+(?::|$))')
 
 
 def paths(value: Any, path: Steps = ()) -> Iterator[Steps]:
@@ -86,10 +85,21 @@ def _change(holder: Any, path: Steps, draw: random.Random) -> str:
 
 
 def answer(code: int | None, message: str, causes: list[Json], pod: Json | None) -> Json:
-    told = sorted((each["field"], each["reason"], _GO_VALUE.sub(r"\1: …", each["message"])) for each in causes)
+    told = sorted((each["field"], each["reason"], each["message"]) for each in causes)
     # The wording of a wrong type names Go types that the published schema does not have.
     worded = "" if causes or "cannot unmarshal" in message else message
     return {"code": code, "causes": told, "message": worded, "spec": pod and pod["spec"]}
+
+
+def in_our_words(cause: tuple[str, str, str], mine: list[tuple[str, str, str]]) -> tuple[str, str, str]:
+    """Our like cause, if the two differ only in a value that the API server prints in Go's own terms."""
+    for each in mine:
+        head, _, rest = each[2].partition(" value: ")
+        if each[:2] == cause[:2] and cause[2].startswith(f"{head} value: ") and not _PLAIN_VALUE.match(cause[2]):
+            detail = rest[json.JSONDecoder().raw_decode(rest)[1] :] if head != "Required" else None
+            if detail is not None and cause[2].endswith(detail):
+                return each
+    return cause
 
 
 def real(plane: ControlPlane, data: Json, namespace: str) -> Json:
@@ -98,7 +108,7 @@ def real(plane: ControlPlane, data: Json, namespace: str) -> Json:
     url = f"{root}{scope}/{plural(data['kind'])}"
     options = {"dryRun": "All", "fieldValidation": "Strict"}
     response = plane.api.post(url, params=options, json=json.loads(json.dumps(data, sort_keys=True)))
-    body = response.json()
+    body = response.json(object_hook=lambda each: {key: value for key, value in each.items() if value is not None})
     if response.is_success:
         return answer(None, "", [], body if data["kind"] == "Pod" else None)
     return answer(response.status_code, body["message"], body.get("details", {}).get("causes", []), None)
@@ -130,6 +140,7 @@ def main() -> int:
         for seed, path in islice(cycle(fields), options.count):
             data, how = mutated(seed, path, draw)
             theirs, mine = real(plane, data, seed["metadata"].get("namespace", "default")), ours(data, options.version)
+            theirs["causes"] = sorted(in_our_words(cause, mine["causes"]) for cause in theirs["causes"])
             codes[theirs["code"] or "accepted"] += 1
             if theirs != mine:
                 differing += 1

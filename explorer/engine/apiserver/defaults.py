@@ -110,7 +110,10 @@ def _container(given: Json) -> Json:
 
 def _handler(given: Json) -> Json:
     if "httpGet" in given:
-        return given | {"httpGet": _filled(given["httpGet"], {"path": "/", "scheme": "HTTP"})}
+        request = _filled(given["httpGet"], {"path": "/", "scheme": "HTTP"})
+        if "httpHeaders" in request:
+            request["httpHeaders"] = [_filled(header, {"value": ""}) for header in request["httpHeaders"]]
+        return given | {"httpGet": request}
     if "sleep" in given:
         return given | {"sleep": _filled(given["sleep"], {"seconds": 0})}
     return given | {"grpc": _filled(given["grpc"], {"service": ""})} if "grpc" in given else given

@@ -1,6 +1,5 @@
 """Makes pods. Like pods share one decoded, admitted and validated spec: only the name and the quotas are theirs."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import msgspec
@@ -32,6 +31,8 @@ _PER_POD = ("affinity", "hostname", "volumes")  # what a DaemonSet, a StatefulSe
 _GATED = "Scheduling is blocked due to non-empty scheduling gates"
 _PLAIN = {"apiVersion", "kind", "metadata", "spec"}
 _encode = msgspec.json.Encoder().encode
+_SHORT_NAME = 189  # leaves room for any volume's name in that of its claim
+_Manifest = tuple[Admitted, Json, str, Ref | None]  # all but the name: the spec, metadata, node and owner
 
 
 class _Last(NamedTuple):
@@ -53,14 +54,15 @@ class PodCreation:
         self.stages = Stages(cluster)
         self.applied: set[Ref] = set()  # dumped workloads that a manifest or a patch has changed
         self._generation = int(cluster.release.has(POD_GENERATION))
-        self._serials: Counter[int] = Counter()
+        self._serials: dict[int, int] = {}
         self._specs: dict[tuple[object, ...], Admitted] = {}
-        self._metadata: dict[tuple[str, bytes], Json] = {}
+        self._manifests: dict[tuple[str, bytes], _Manifest] = {}
         self._last: dict[str, _Last] = {}
 
     def forget(self) -> None:
         """A policy has changed, so specs must be admitted anew."""
         self._specs.clear()
+        self._manifests.clear()
         self._last.clear()
 
     def restore(self, document: Document, owner: Ref | None = None) -> Pod:
@@ -89,44 +91,49 @@ class PodCreation:
 
     def create(self, document: Document) -> Pod:
         """A bare pod, whose manifest may be anything."""
-        data, namespace = document.data, document.ref.namespace
-        given, written = data.get("spec") or {}, data.get("metadata") or {}
-        if not (isinstance(given, dict) and isinstance(written, dict) and data.keys() <= _PLAIN):
-            self._decode(data)
-        shared, node, name = without_node(given), given.get("nodeName") or "", written.get("name") or ""
-        rest = {key: value for key, value in written.items() if key != "name"}
-        metadata_key, spec_key = (namespace, _encode(rest)), self._key(namespace, shared, rest)
-        metadata, admitted = self._metadata.get(metadata_key), self._specs.get(spec_key)
-        faults, decoded = Faults(self._cluster.release), {}
-        if metadata is None or admitted is None or not (isinstance(name, str) and isinstance(node, str)):
-            decoded = self._decode(data | {"spec": {"nodeName": node}} if admitted else data)
-        fresh = metadata is None
-        if metadata is None:
-            metadata = {key: value for key, value in decoded.get("metadata", {}).items() if key != "name"}
-        ref, serial = self._identify(document.ref, metadata.get("generateName", ""), document.place, document.origin)
-        if fresh:
-            metadata_rules.object_meta(faults, ref, metadata)
-            pod_rules.annotations(faults, "metadata.annotations", metadata.get("annotations", {}))
+        data, ref = document.data, document.ref
+        if not isinstance(written := data.get("metadata"), dict) or not data.keys() <= _PLAIN:
+            written = self._decode(data).get("metadata", {})
+        rest = written.copy()
+        name = rest.pop("name", "")
+        key = ref.namespace, _encode((rest, data.get("spec")))
+        known = self._manifests.get(key)
+        if known and type(name) is str and len(name) <= _SHORT_NAME and names.is_subdomain(name):
+            ref, serial = self._identify(ref, "", document.place, document.origin)
         else:
-            metadata_rules.object_name(faults, ref)
-        spec = admitted.spec.data if admitted else decoded.get("spec", {})
+            prefix = rest.get("generateName")
+            ref, serial = self._identify(ref, str(prefix or ""), document.place, document.origin)
+            known = self._manifests[key] = self._admit_manifest(document, ref)
+        admitted, metadata, node, owner = known
+        return self._store_new(self._pod(ref, serial, document, admitted, metadata, node, owner), admitted)
+
+    def _admit_manifest(self, document: Document, ref: Ref) -> _Manifest:
+        data, faults = document.data, Faults(self._cluster.release)
+        if not isinstance(given := data.get("spec"), dict):
+            given = self._decode(data).get("spec", {})
+        key = self._key(ref.namespace, without_node(given), data.get("metadata") or {})
+        admitted = self._specs.get(key)
+        decoded = self._decode(data | {"spec": {"nodeName": given.get("nodeName")}} if admitted else data)
+        metadata, spec = decoded.get("metadata", {}), decoded.get("spec", {})
+        metadata.pop("name", None)
+        metadata_rules.object_meta(faults, ref, metadata)
+        pod_rules.annotations(faults, "metadata.annotations", metadata.get("annotations", {}))
+        node, spec = spec.pop("nodeName", ""), admitted.spec.data if admitted else spec
         if node:
             pod_rules.node_name(faults, node, spec)
-        if "volumes" in spec and ref.name:
-            volumes.claim_names(faults, ref.name, spec["volumes"])
+        if ref.name:
+            volumes.claim_names(faults, ref.name, spec.get("volumes", ()))
         if admitted is None:
             suspicious.warn(self._cluster, document)
-            draft = Draft(self._cluster, ref, metadata, without_node(decoded.get("spec", {})))
-            draft.prefix = "" if name else metadata.get("generateName", "")
-            admitted = self._specs[spec_key] = self.stages.admit(draft, faults, document.origin)
-            self._cluster.journal.add(Admission(self._cluster.clock.now, admitted.spec, draft.changes, shared))
+            draft = Draft(self._cluster, ref, metadata, spec)
+            draft.prefix = "" if document.ref.name else metadata.get("generateName", "")
+            admitted = self._specs[key] = self.stages.admit(draft, faults, document.origin)
+            self._cluster.journal.add(
+                Admission(self._cluster.clock.now, admitted.spec, draft.changes, without_node(given))
+            )
         elif faults:
             raise refusals.invalid(ref, faults)
-        self._metadata[metadata_key] = metadata
-        pod = self._pod(ref, serial, document, admitted, metadata, node)
-        return self._store_new(
-            replace(pod, owner=controller_of(metadata, namespace)) if "ownerReferences" in metadata else pod, admitted
-        )
+        return admitted, metadata, node, controller_of(metadata, ref.namespace)
 
     def create_for(self, owner: Object, template: Json, origin: Origin | None, name: str) -> Pod:
         """A controller's pod, from a template that was decoded, defaulted and validated with its workload."""
@@ -204,7 +211,7 @@ class PodCreation:
         if len(pods) >= limit:
             cause = f"the run needs more than {limit:,} pods, which is the limit"
             raise InputError(origin.file if origin else None, origin.line if origin else None, cause)
-        serial = self._serials[place]
+        serial = self._serials.get(place, 0)
         if ref.name or not prefix:
             return ref, serial
         number = draw(self._cluster.scenario.seed, "name", place, serial)

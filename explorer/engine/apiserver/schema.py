@@ -33,6 +33,7 @@ _ZERO_IS_ABSENT |= {"failureThreshold", "minReadySeconds", "hostNetwork", "hostP
 _ZERO_IS_ABSENT |= {"tty", "readOnly", "paused", "unschedulable", "globalDefault"}
 _EMPTY_TEXT_COUNTS = {"storageClassName", "runtimeClassName", "preemptionPolicy", "mountPropagation", "timeZone"}
 _EMPTY_TEXT_COUNTS |= {"nodeAffinityPolicy", "nodeTaintsPolicy", "completionMode", "Container.restartPolicy"}
+_EMPTY_TEXT_COUNTS |= {"localhostProfile", "podReplacementPolicy", "fsGroupChangePolicy", "volumeMode"}
 _SCALARS = {"str": "string", "bool": "bool", "Quantity": "quantity", "IntOrString": "intstr", "Time": "time"}
 # Fields that the newest models lack: one of a proposal, and one that a later release took away.
 _FURTHER = {

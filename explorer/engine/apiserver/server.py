@@ -214,6 +214,8 @@ class ApiServer:
             suffix = name_suffix(draw(self._cluster.scenario.seed, "name", place, 0))
             ref = replace(ref, name=str(prefix)[:LONGEST_PREFIX] + suffix)
         own = dig(data, "metadata", "uid") or uid(place, serial)
+        if ref.kind == "LimitRange" and not ref.name:
+            ref = replace(ref, name=own)
         if ref.kind == "Job" and not document.snapshot:
             data = workload_defaults.with_job_selector(data, ref.name, own)
         return Object(ref, data, own, self._clock.now, place, document.origin, owner)

@@ -114,7 +114,8 @@ class Comparison:
         elif values.held != values.stated:
             line.source = "The workload as the cluster held it"
         elif values.now is _ABSENT:
-            line.source, line.default = "Empty, so not stored", True
+            line.source = "Dropped: its feature gate is off" if values.written else "Empty, so not stored"
+            line.default = not values.written
         elif values.written is not _ABSENT:
             line.source, line.default = "Canonical form" if values.written else "Default", not values.written
         elif "requests" in path[-2:-1]:

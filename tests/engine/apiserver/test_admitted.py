@@ -28,6 +28,11 @@ def test_each_added_value_names_its_source():
     assert shown["nodeName: node-a"] == "The scheduler"
 
 
+def test_a_field_that_a_gate_dropped_from_a_template_is_named():
+    given = scenario(kubernetesVersion="1.33"), workload(pod_spec={"resources": {"limits": {"cpu": "1"}}})
+    assert sources(*given)[""] == "Dropped: its feature gate is off"
+
+
 def test_what_a_controller_adds_to_each_pod_is_its_own():
     shown = sources(node("node-a"), node("node-b"), workload("DaemonSet"))
     assert shown['values: ["node-b"]'] == "The DaemonSet controller"

@@ -13,19 +13,15 @@ _NAME_RULES: dict[str, Rule] = {
 }
 
 
-def object_name(faults: Faults, ref: Ref) -> None:
-    if ref.name:
-        faults.named("metadata.name", ref.name, _NAME_RULES.get(ref.kind, names.dns_subdomain))
-    else:
-        faults.required("metadata.name", "name or generateName is required")
-
-
 def object_meta(faults: Faults, ref: Ref, metadata: Json) -> None:
     if prefix := metadata.get("generateName"):
         masked = prefix[:-2] + "a" if len(prefix) > 1 and prefix.endswith("-") else prefix
         for detail in _NAME_RULES.get(ref.kind, names.dns_subdomain)(masked):
             faults.invalid("metadata.generateName", prefix, detail)
-    object_name(faults, ref)
+    if ref.name:
+        faults.named("metadata.name", ref.name, _NAME_RULES.get(ref.kind, names.dns_subdomain))
+    else:
+        faults.required("metadata.name", "name or generateName is required")
     if ref.namespace:
         faults.named("metadata.namespace", ref.namespace, names.dns_label)
     labels_and_annotations(faults, "metadata", metadata)

@@ -153,7 +153,7 @@ def tolerations(faults: Faults, path: str, given: list[Json]) -> None:
                 faults.invalid(f"{here}.operator", value, ";".join(wrong))
         elif operator == "Exists":
             if value:
-                faults.invalid(f"{here}.operator", toleration, "value must be empty when `operator` is 'Exists'")
+                faults.invalid(f"{here}.operator", value, "value must be empty when `operator` is 'Exists'")
         elif compares and operator in ("Lt", "Gt"):
             if not re.fullmatch("0|-?[1-9][0-9]{0,18}", value):
                 faults.invalid(f"{here}.value", value, "must be a valid decimal integer in canonical form")

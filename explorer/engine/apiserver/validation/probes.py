@@ -36,7 +36,9 @@ def handler(faults: Faults, path: str, given: Json, grace: int) -> None:
         seconds, least = action.get("seconds", 0), 0 if faults.release.has(ZERO_SLEEP) else 1
         if not least <= seconds <= grace:
             floor = "greater than 0" if least else "non-negative"
-            faults.invalid(here, seconds, f"must be {floor} and less than terminationGracePeriodSeconds ({grace})")
+            detail = f"must be {floor} and less than terminationGracePeriodSeconds ({grace})"
+            gate = ". Enable AllowPodLifecycleSleepActionZeroValue feature gate for zero sleep."
+            faults.invalid(here, seconds, detail + gate * least)
     elif isinstance(port := action.get("port", 0), str):
         faults.named(f"{here}.port", port, names.port_name)
     else:

@@ -5,6 +5,7 @@ import re
 from explorer.engine.apiserver.defaults import GROUPS
 from explorer.engine.apiserver.validation.faults import Faults
 from explorer.engine.kube.objects import Json, dig
+from explorer.engine.kube.switches.apiserver import EMPTY_OS_NAME_IS_SPELT_OUT
 
 _LARGEST_ID = 2**31 - 1
 _SYSCTL = r"^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[\./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$"
@@ -76,7 +77,7 @@ def _sysctls(faults: Faults, path: str, sysctls: list[Json]) -> None:
 def _operating_system(faults: Faults, path: str, spec: Json) -> None:
     name = spec["os"].get("name")
     if not name:
-        faults.required(f"{path}.os.name")
+        faults.required(f"{path}.os.name", "cannot be empty" * faults.release.has(EMPTY_OS_NAME_IS_SPELT_OUT))
     faults.one_of(f"{path}.os", name or None, ("linux", "windows"))
     holders = [(path, spec, _LINUX_POD)]
     for group in GROUPS:

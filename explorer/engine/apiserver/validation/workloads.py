@@ -4,7 +4,7 @@ from explorer.engine.apiserver.validation import metadata, names, pods, volumes
 from explorer.engine.apiserver.validation.faults import Faults
 from explorer.engine.kube import selectors
 from explorer.engine.kube.objects import Json, dig
-from explorer.engine.kube.switches.apiserver import STATEFUL_SET_VALIDATES_ITS_POD
+from explorer.engine.kube.switches.apiserver import SERVICE_NAME_IS_A_LABEL, STATEFUL_SET_VALIDATES_ITS_POD
 
 MISMATCH = "`selector` does not match template `labels`"
 
@@ -123,8 +123,8 @@ def stateful_set(faults: Faults, spec: Json) -> None:
     if thorough:
         for index, claim in enumerate(claims):
             volumes.claim_spec(faults, f"spec.volumeClaimTemplates[{index}].spec", claim.get("spec", {}))
-        if spec.get("serviceName"):
-            faults.named("spec.serviceName", spec["serviceName"], names.dns_label)
+    if spec.get("serviceName") and faults.release.has(SERVICE_NAME_IS_A_LABEL):
+        faults.named("spec.serviceName", spec["serviceName"], names.dns_label)
     if readable := _selects_its_template(faults, "StatefulSet", spec):
         metadata.labels_and_annotations(faults, "spec.template", given["metadata"])
     else:
