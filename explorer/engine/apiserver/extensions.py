@@ -58,7 +58,8 @@ class Extensions:
         return True
 
     def _match(self, hook: _Hook, workload: Document) -> str | None:
-        ref, narrowings = workload.ref, [{}]
+        ref = workload.ref
+        narrowings: list[Json] = [{}]
         if hook.document.ref.kind in _POLICIES:  # a policy acts only through its bindings
             bindings = self._cluster.store.all(f"{hook.document.ref.kind}Binding")
             bound = [each for each in bindings if dig(each.data, "spec", "policyName") == hook.document.ref.name]

@@ -49,6 +49,9 @@ class Comparison:
         admission = admissions.get(first.spec)
         self.admitted_here = admission is not None  # and not by a dump's cluster, or by a kubelet as a static pod
         self._changes: dict[Path, Change] = {}
+        written: Any
+        stated: Any
+        held: Any
         written = stated = held = first.spec.data
         if admission:
             self._changes = {
@@ -84,11 +87,11 @@ class Comparison:
             yield from lines
 
     def _field(self, key: str, values: _Values, path: Path, indent: str) -> Iterator[Line]:
-        texts = (
+        left, right = (
             "" if value is _ABSENT else f"{indent}{key}:" + ("" if _opens(value) else f" {_text(value)}")
             for value in (values.written, values.now)
         )
-        line = Line(*texts)
+        line = Line(left, right)
         inner = (
             list(self._children(values, path, indent + "  ")) if _opens(values.written) or _opens(values.now) else []
         )

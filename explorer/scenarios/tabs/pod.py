@@ -58,7 +58,7 @@ def _selected(view: View, life: Life) -> dict[str, Any]:
 
 
 def _where(view: View, line: Line) -> tuple[str, int, int] | None:
-    return line.origin and (line.origin.file, *view.outcome.sources.lines(line.origin))
+    return (line.origin.file, *view.outcome.sources.lines(line.origin)) if line.origin else None
 
 
 TAB = Tab("pod", "Pod", 15, context)

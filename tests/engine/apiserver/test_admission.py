@@ -189,3 +189,11 @@ def test_only_a_custom_resource_that_would_make_pods_is_unmodelled():
     rollout = workload("Rollout") | {"apiVersion": "argoproj.io/v1alpha1"}
     certificate = policy("Certificate", secretName="tls") | {"apiVersion": "cert-manager.io/v1"}
     assert [each["object"] for each in run(rollout, certificate)["unmodelled"]] == ["rollout/web"]
+
+
+@pytest.mark.parametrize("body", [{"spec": None}, {"spec": {"template": None}}, {"spec": 5}, {"$patch": "replace"}])
+def test_a_patch_that_guts_an_object_is_refused(body):
+    targets = ("resize", "pod/web"), ("patch", "pod/web"), ("patch", "deploy/web"), ("patch", "job/web")
+    steps = [{verb: target, "with": body} for verb, target in targets]
+    result = run(pod(), workload(), workload("Job"), scenario(steps=steps), until=0)
+    assert [request.get("code") for request in result["requests"][3:]] == [422] * 4

@@ -162,14 +162,15 @@ class _Pod:
             and not value.startswith("localhost/")
         )
         if values := [*sorted(set(kinds)), *notes]:
-            who = " and ".join(filter(None, (setters, notes and f"annotation{'s' * (len(notes) > 1)}")))
+            who = " and ".join(filter(None, (setters, f"annotation{'s' * (len(notes) > 1)}" if notes else "")))
             yield (
                 f"forbidden AppArmor profile{'s' * (len(values) > 1)}",
                 f"{who} must not set AppArmor profile type to {_listed(values)}",
             )
 
     def _probe_hosts(self) -> Iterator[Violation]:
-        names, hosts = set(), set()
+        names: set[str] = set()
+        hosts: set[str] = set()
         for handler in (*defaults.PROBES, "lifecycle.postStart", "lifecycle.preStop"):
             for action in ("httpGet", "tcpSocket"):
                 who, values = self._containers(f"{handler}.{action}.host", bool)

@@ -63,7 +63,7 @@ class Priority:
             computed["priorityClassName"] = name = stored.name
         spec |= computed
         for field in computed if name else ():
-            draft.note((field,), f"PriorityClass {name}", stored and origin_in(stored, "value"))
+            draft.note((field,), f"PriorityClass {name}", origin_in(stored, "value") if stored else None)
 
     def _global_default(self) -> Object | None:
         marked = (each for each in self._store.all("PriorityClass") if each.data.get("globalDefault"))

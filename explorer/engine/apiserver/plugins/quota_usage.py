@@ -49,7 +49,7 @@ def scopes(quota: Object) -> list[Json]:
 
 
 def in_scope(scope: Json, spec: PodSpec) -> bool:
-    match name := scope.get("scopeName"):
+    match name := str(scope.get("scopeName")):
         case "Terminating" | "NotTerminating":
             return ("activeDeadlineSeconds" in spec.data) == (name == "Terminating")
         case "BestEffort" | "NotBestEffort":

@@ -99,8 +99,8 @@ class ResourceQuota:
         earlier, accounts[quota.name] = accounts.get(quota.name), account
         if earlier:
             account.unseen = earlier.unseen
-        pods = [pod for pod in self._store.pods.values() if pod.namespace == quota.namespace]
-        for subject in (*pods, *(each for kind in API_VERSIONS for each in self._store.all(kind, quota.namespace))):
+        pods: list[Pod | Object] = [pod for pod in self._store.pods.values() if pod.namespace == quota.namespace]
+        for subject in pods + [each for kind in API_VERSIONS for each in self._store.all(kind, quota.namespace)]:
             account.charge(
                 subject.ref, account.price(subject, self._clock.now), dumped=subject.snapshot and not earlier
             )
@@ -160,7 +160,8 @@ def _check_specified(account: _Account, pod: Pod) -> None:
 
 
 def _exceeded(account: _Account, ref: Ref, price: Quantities, over: dict[str, int]) -> Refused:
-    quota, parts, numbers, leads = account.quota, {}, [], []
+    quota, numbers, leads = account.quota, [], []
+    parts: dict[str, list[str]] = {}
     for name in sorted(over):
         used_format = account.formats.get(name, account.hard[name].format)
         texts = {

@@ -11,7 +11,13 @@ _COUNTS = ("parallelism", "completions", "activeDeadlineSeconds", "backoffLimit"
 _PER_INDEX = ("backoffLimitPerIndex", "maxFailedIndexes")
 _MOST_INDEXED = 100_000
 _MONTHS, _DAYS = "jan feb mar apr may jun jul aug sep oct nov dec".split(), "sun mon tue wed thu fri sat".split()  # noqa: SIM905
-_CRON_FIELDS = ((0, 59, []), (0, 23, []), (1, 31, []), (1, 12, _MONTHS), (0, 6, _DAYS))
+_CRON_FIELDS: tuple[tuple[int, int, list[str]], ...] = (
+    (0, 59, []),
+    (0, 23, []),
+    (1, 31, []),
+    (1, 12, _MONTHS),
+    (0, 6, _DAYS),
+)
 _DESCRIPTOR = re.compile(r"@(yearly|annually|monthly|weekly|daily|midnight|hourly|every ([0-9.]+(ns|us|ms|s|m|h))+)")
 
 
@@ -24,7 +30,9 @@ def job(faults: Faults, spec: Json) -> None:
     if selector is None:
         faults.required("spec.selector")
     elif not spec["manualSelector"]:
-        generated = {key: value for key, value in labels.items() if key.endswith(("controller-uid", "job-name"))}
+        generated = {
+            key: value for key, value in (labels or {}).items() if key.endswith(("controller-uid", "job-name"))
+        }
         if len(faults) == before and not selectors.matches(selector, generated):
             faults.invalid("spec.selector", selector, "`selector` not auto-generated")
 

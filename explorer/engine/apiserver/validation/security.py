@@ -81,7 +81,7 @@ def _operating_system(faults: Faults, path: str, spec: Json) -> None:
     faults.one_of(f"{path}.os", name or None, ("linux", "windows"))
     holders = [(path, spec, _LINUX_POD)]
     for group in GROUPS:
-        holders += [(f"{path}.{group}[{i}]", each, _LINUX_CONTAINER) for i, each in enumerate(spec.get(group, ()))]  # type: ignore[misc]
+        holders += [(f"{path}.{group}[{i}]", each, _LINUX_CONTAINER) for i, each in enumerate(spec.get(group, ()))]
     for here, holder, linux_only in holders:
         context = holder.get("securityContext", {})
         if name == "linux" and "windowsOptions" in context:
