@@ -18,7 +18,7 @@ from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.draws import draw, name_suffix
 from explorer.engine.core.errors import InputError
 from explorer.engine.core.inputs import Document
-from explorer.engine.core.records.apiserver import Admission, Change, PodLevelDefaulted
+from explorer.engine.core.records.apiserver import Change, PodLevelDefaulted, SpecAdmitted
 from explorer.engine.kube import podjson
 from explorer.engine.kube.objects import Json, Object, Ref, controller_of, dig
 from explorer.engine.kube.origin import Origin
@@ -129,7 +129,7 @@ class PodCreation:
             draft.prefix = "" if document.ref.name else metadata.get("generateName", "")
             admitted = self._specs[key] = self.stages.admit(draft, faults, document.origin)
             self._cluster.journal.add(
-                Admission(self._cluster.clock.now, admitted.spec, draft.changes, without_node(given))
+                SpecAdmitted(self._cluster.clock.now, admitted.spec, draft.changes, without_node(given))
             )
         elif faults:
             raise refusals.invalid(ref, faults)
@@ -171,7 +171,7 @@ class PodCreation:
             draft.prefix = "" if template.ref.name else f"{owner.name}-"
             draft.changes += _added_by(owner, shared)
             self._specs[key] = self.stages.admit(draft, Faults(self._cluster.release), template.origin)
-            self._cluster.journal.add(Admission(self._cluster.clock.now, self._specs[key].spec, draft.changes))
+            self._cluster.journal.add(SpecAdmitted(self._cluster.clock.now, self._specs[key].spec, draft.changes))
         return _Last(given, self._specs[key], self._specs[key].spec, metadata if key[2] else None)
 
     def _vary(self, last: _Last, ref: Ref, given: Json, metadata: Json) -> _Last | None:
@@ -190,7 +190,7 @@ class PodCreation:
         if "volumes" in changed:
             pod_security.validate(self._cluster, ref, metadata, varied.data)
         varied.requests, varied.limits, varied.qos = last.base.requests, last.base.limits, last.base.qos
-        self._cluster.journal.add(Admission(self._cluster.clock.now, varied, [], like=last.base))
+        self._cluster.journal.add(SpecAdmitted(self._cluster.clock.now, varied, [], like=last.base))
         return _Last(given, last.admitted._replace(spec=varied), last.base, None)
 
     def _key(self, namespace: str, spec: Json, metadata: Json, *more: bool) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from explorer.engine.core.records.apiserver import Admission, Change, Template
+from explorer.engine.core.records.apiserver import Change, SpecAdmitted, Template
 from explorer.engine.core.records.run import ObjectChange
 from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.origin import Origin, Path
@@ -45,7 +45,7 @@ class _Values(NamedTuple):
 class Comparison:
     def __init__(self, history: History, life: Life) -> None:
         first, pod = life.changes[0].pod, life.pod
-        admissions = {each.spec: each for each in history.journal.of(Admission)}
+        admissions = {each.spec: each for each in history.journal.of(SpecAdmitted)}
         admission = admissions.get(first.spec)
         self.admitted_here = admission is not None  # and not by a dump's cluster, or by a kubelet as a static pod
         self._changes: dict[Path, Change] = {}

@@ -25,7 +25,7 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
     origin: Origin | None = None
 
 
-class Admission(Record, frozen=True):
+class SpecAdmitted(Record, frozen=True):
     """How a spec, which like pods share, came to be. A value that was not written and has no change is a default."""
 
     spec: PodSpec
