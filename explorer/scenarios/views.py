@@ -27,7 +27,7 @@ def result_context(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     if run.status == Run.Status.DONE:
         context["overview"] = overview_of(run)
         with paused_collector():
-            opening = context["editable"] and openings.stored(run, request.GET)
+            opening = openings.stored(run, request.GET) if context["editable"] else None
             context |= opening or tabs.context(tabs.View(scenario, outcome_of(run), request.GET))
     return context
 

@@ -12,7 +12,11 @@ from explorer.engine.kube.objects import Ref
 from explorer.engine.reports.history import History
 
 _AT = attrgetter("at")
-_SUBJECTS = {Event: attrgetter("ref"), Request: attrgetter("ref"), PodChange: attrgetter("pod.ref")}
+_SUBJECTS: dict[type[Any], Callable[[Any], Ref]] = {
+    Event: attrgetter("ref"),
+    Request: attrgetter("ref"),
+    PodChange: attrgetter("pod.ref"),
+}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from explorer.engine.kube import times
 from explorer.engine.kube.objects import Json, Ref, template_path
 from explorer.engine.whatif import units
 from explorer.engine.whatif.controls.model import Control, text
-from explorer.engine.whatif.draft import Draft
+from explorer.engine.whatif.draft import Changes, Draft
 
 Timeline = list[Json]
 Rewrite = Callable[[Timeline, str], Timeline]
@@ -35,7 +35,7 @@ def controls(draft: Draft, prefix: str, ref: Ref, container: str, completes: boo
         path = ("apps", index, "timeline")
         if "timeline" not in entry or len(new) < len(timeline):
             return draft.with_setting(path, new)
-        changes = {
+        changes: Changes = {
             (*path, position, key): after.get(key)
             for position, (before, after) in enumerate(zip(timeline, new, strict=False))
             for key in before | after

@@ -137,7 +137,7 @@ class Pool:
             capacity, allocatable = member.merged("status", "capacity"), member.merged("status", "allocatable")
             if not allocatable and capacity:
                 return {("status", "capacity", name): value}
-            moved = {}
+            moved: dict[Path, str] = {}
             with suppress(KeyError, ValueError):
                 reserved = quantity.amount(name, capacity[name]) - quantity.amount(name, allocatable[name])
                 moved["status", "capacity", name] = quantity.written(name, quantity.amount(name, value) + reserved)

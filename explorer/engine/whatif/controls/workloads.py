@@ -12,7 +12,7 @@ from explorer.engine.kube.resources import is_sidecar
 from explorer.engine.whatif import units
 from explorer.engine.whatif.controls import apps
 from explorer.engine.whatif.controls.model import Control, Subject, text
-from explorer.engine.whatif.draft import Draft
+from explorer.engine.whatif.draft import Changes, Draft
 
 SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
 
@@ -130,7 +130,8 @@ class _Workload:
         ref, spec = self.document.ref, self._spec_path
         own = f"{ref.namespace}-{ref.name}-priority"
         name = next((name for name, each in values.items() if value and each == int(value)), own)
-        changes = [(self.document, {(*spec, "priorityClassName"): name if value else None, (*spec, "priority"): None})]
+        named: Changes = {(*spec, "priorityClassName"): name if value else None, (*spec, "priority"): None}
+        changes = [(self.document, named)]
         if value and name in classes and name == own:
             return self.draft.with_changes([*changes, (classes[own], {("value",): int(value)})])
         files = self.draft.with_changes(changes)
