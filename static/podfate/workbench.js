@@ -22,7 +22,7 @@ document.addEventListener("submit", async (event) => {
 async function bring(fields) {
   document.querySelector(":popover-open")?.hidePopover();
   if (!(await send(fields, { afresh: true }))) return false;
-  document.querySelector(".welcome")?.remove();
+  document.querySelectorAll(".welcome, .examples").forEach((each) => each.remove());
   scrollTo(0, 0);
   return true;
 }

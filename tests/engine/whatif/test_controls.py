@@ -53,6 +53,13 @@ def test_an_empty_value_takes_the_setting_out():
     assert phases(run(files)) == ["Running"]
 
 
+def test_a_request_and_its_limit_never_pass_each_other():
+    files = moved(text(node(), workload(cpu="1")), (f"{APP}/limits/cpu", "500m"))
+    assert control(Draft(files), f"{APP}/requests/cpu").value == "500m"
+    files = moved(files, (f"{APP}/requests/cpu", "2"), (f"{APP}/requests/cpu", "1"))
+    assert control(Draft(files), f"{APP}/limits/cpu").value == "2"
+
+
 @pytest.mark.parametrize(
     ("control_id", "value", "cause"),
     [

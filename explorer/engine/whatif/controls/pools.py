@@ -35,7 +35,7 @@ class Member:
 
     @cached_property
     def labels(self) -> Json:
-        return self.merged("metadata", "labels")
+        return {key: str(value) for key, value in self.merged("metadata", "labels").items()}
 
     @cached_property
     def allocatable(self) -> Json:

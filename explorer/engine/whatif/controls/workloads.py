@@ -75,10 +75,21 @@ class _Workload:
     def _field(self, name: str, group: str, label: str, path: Path, unit: units.Unit, default: str = "") -> Control:
         def write(value: str) -> Files:
             new = None if not value else value if unit in units.RESOURCES.values() else int(value)
-            return self.draft.with_changes([(self.document, {path: new})])
+            return self.draft.with_changes([(self.document, {path: new} | self._carried(path, value, unit))])
 
         control_id = f"{subject_id(self.document.ref)}/{name}"
         return Control(control_id, group, label, text(self._at(path)), write, unit, default=default)
+
+    def _carried(self, path: Path, value: str, unit: units.Unit) -> dict[Path, str]:
+        """A request may not pass its limit, so whichever of the two moves past the other takes it along."""
+        if path[-2] not in ("requests", "limits") or not value:
+            return {}
+        other = (*path[:-2], "limits" if path[-2] == "requests" else "requests", path[-1])
+        try:
+            gap = unit.number(value) - unit.number(str(self._at(other)))
+        except ValueError:
+            return {}
+        return {other: value} if (gap > 0 if path[-2] == "requests" else gap < 0) else {}
 
     def controls(self) -> list[Control]:
         ref, spec, found = self.document.ref, self._spec_path, []
