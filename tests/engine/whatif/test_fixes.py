@@ -33,7 +33,7 @@ def fixes(given, code):
             "Raise the memory limit to 256Mi",
         ),
         ([node(), QUOTA, workload(replicas=3)], "Forbidden", "Raise the quota team to pods=3"),
-        ([node(), pod(nodeSelecter={"kubernetes.io/hostname": "node-a"})], "BadRequest", "Write nodeSelector"),
+        ([node(), pod(nodeSelecter={"kubernetes.io/hostname": "node-a"})], "BadRequest", "Write spec.nodeSelector"),
         (
             [
                 node(),

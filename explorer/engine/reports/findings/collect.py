@@ -3,6 +3,9 @@
 from explorer.discovery import members
 from explorer.engine.reports.findings.model import Case, Finding
 
+# These follow from another failure of the same pod or workload, whichever was noticed first.
+_SYMPTOMS = ("CrashLoopBackOff", "ReplacementLoop", "ProgressDeadlineExceeded", "RolloutStuck", "BackoffLimitExceeded")
+
 
 def findings(case: Case) -> list[Finding]:
     found = [finding for find in members("explorer.engine.reports.findings", "find") for finding in find(case)]
@@ -29,10 +32,13 @@ def _merged(case: Case, found: list[Finding]) -> list[Finding]:
 
 
 def grouped(found: list[Finding]) -> list[list[Finding]]:
-    """Earliest first, so that a cause comes before its symptoms; what has healed goes last."""
+    """Causes before their symptoms, and otherwise earliest first. What has healed goes last."""
     groups: dict[object, list[Finding]] = {}
     for finding in found:
         groups.setdefault((finding.code, finding.owner or finding.family or finding.ref, finding.likeness), []).append(
             finding
         )
-    return sorted(groups.values(), key=lambda group: all(each.resolved_at is not None for each in group))
+    return sorted(
+        groups.values(),
+        key=lambda group: (all(each.resolved_at is not None for each in group), group[0].code in _SYMPTOMS),
+    )

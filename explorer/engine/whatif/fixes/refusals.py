@@ -1,6 +1,5 @@
 """Fixes for a request that the API server refused."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from explorer.engine.kube import resources
 from explorer.engine.kube.objects import Json, Ref, dig, template_path
 from explorer.engine.kube.origin import Path, field_path
 from explorer.engine.kube.quantity import QuantityError, written
+from explorer.engine.reports.refusals import written_path
 from explorer.engine.reports.wording import listed
 from explorer.engine.whatif.fixes import admission, resize, room
 from explorer.engine.whatif.fixes.situation import Proposal, Situation, containers
@@ -198,16 +198,21 @@ def _without(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:
         return
     changes: dict[Path, Any] = {}
     told = []
-    faulty = (Lead("", _path_of(cause.field)) for cause in refusal.status.causes)
+    faulty = (Lead("", written_path(cause.field)) for cause in refusal.status.causes)
     for lead in refusal.status.leads or faulty:
         path = (*refusal.pod, *lead.path)
         value = _written_at(refusal.document.data, path)
-        if lead.origin or value is None or isinstance(path[-1], int) or path[-1] in _ESSENTIAL:
+        if lead.origin or value is None:
             continue
-        changes[path] = None
-        if meant := re.search(r"[Dd]id you mean [`\"](\w+)[`\"]", lead.hint):
-            changes[(*path[:-1], meant[1])] = value
-        told.append(f"write {meant[1]} for {path[-1]}" if meant else f"remove {field_path(path)}")
+        if lead.meant_value:
+            changes[path] = lead.meant_value
+            told.append(f'write "{lead.meant_value}" for {path[-1]}')
+        elif lead.meant_path:
+            changes |= {(*refusal.pod, *lead.meant_path): value, path: None}
+            told.append(f"write {field_path(lead.meant_path)} for {path[-1]}")
+        elif isinstance(path[-1], str) and path[-1] not in _ESSENTIAL:
+            changes[path] = None
+            told.append(f"remove {field_path(path)}")
     if changes:
         title = listed(told)
         trade_off = (
@@ -216,12 +221,6 @@ def _without(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:
         yield situation.change(
             title[0].upper() + title[1:], trade_off, refusal.document, changes, stored=bool(refusal.pod)
         )
-
-
-def _path_of(field: str) -> Path:
-    """From the API server's `spec.limits[0].max[cpu]`."""
-    parts = (key or name for key, name in re.findall(r"\[([^\]]*)\]|([^.\[]+)", field))
-    return tuple(int(part) if part.isdecimal() else part for part in parts)
 
 
 def _written_at(data: Any, path: Path) -> Any:

@@ -6,7 +6,7 @@ spec:
   title: A Guaranteed pod wants all four CPUs, and the static policy keeps one back
   kubernetesVersion: "1.37"
   kubelets:
-  - config: {cpuManagerPolicy: static, reservedSystemCPUs: "0"}
+  - config: {cpuManagerPolicy: static}
   expect:
   - {code: UnexpectedAdmissionError}
 ---
@@ -16,7 +16,8 @@ metadata:
   name: node-a
   labels: {kubernetes.io/hostname: node-a, kubernetes.io/os: linux}
 status:
-  allocatable: {cpu: 4, memory: 8Gi}
+  capacity: {cpu: 4, memory: 8Gi}
+  allocatable: {cpu: 3500m, memory: 8Gi}
 ---
 apiVersion: v1
 kind: Pod
