@@ -81,8 +81,8 @@ def _block(page: Page, code: str, directive: Match[str], outcomes: Outcomes) -> 
             case "run":
                 return Ran(path, outcome, overview(outcome))
             case "fix":
-                texts = (each.read_text(encoding="utf-8-sig") for each in (page.file(first, code), path))
-                return Fixed(path, "".join(diff("", *texts).splitlines(keepends=True)[2:]), overview(outcome))
+                before, after = (each.read_text(encoding="utf-8-sig") for each in (page.file(first, code), path))
+                return Fixed(path, "".join(diff("", before, after).splitlines(keepends=True)[2:]), overview(outcome))
             case "node":
                 return _node_views(outcome, rest[0], rest[1], times.parse_duration(rest[2]))
             case "message":

@@ -38,7 +38,8 @@ def _text(x: float, y: float, text: str, anchor: str = "start", *, bold: bool = 
 
 
 def _legend(y: float, entries: list[tuple[str, str]]) -> tuple[list[str], float]:
-    parts, x = [], float(_MARGIN)
+    parts: list[str] = []
+    x = float(_MARGIN)
     for label, colour in entries:
         width = 24 + 6.6 * len(label)
         if x + width > _WIDTH and x > _MARGIN:
@@ -49,7 +50,8 @@ def _legend(y: float, entries: list[tuple[str, str]]) -> tuple[list[str], float]
 
 
 def bars_svg(title: str, bars: list[Bar]) -> str:
-    parts, y, inner = [], 0.0, _WIDTH - 2 * _MARGIN
+    parts: list[str] = []
+    y, inner = 0.0, _WIDTH - 2 * _MARGIN
     for bar in bars:
         total, colours = sum(segment.amount for segment in bar.segments), cycle(_HELD)
         scale, x, entries = inner / max(total, bar.limit, 1), float(_MARGIN), []

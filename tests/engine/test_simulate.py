@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from explorer.engine import InputError, result, simulate
-from explorer.engine.core.journal import Journal
+from explorer.engine.core.journal import Journal, Record
 from explorer.engine.reports.history import History
 from tests.build import RACE, container, findings, node, phases, pod, run, scenario, text, workload
 
@@ -31,6 +31,11 @@ def test_a_stored_journal_gives_the_same_result():
     ran = result.run(RACE)
     stored = Journal.from_chunks(ran.history.journal.to_chunks().get)
     assert result.Outcome(History(stored), ran.sources).to_dict() == ran.to_dict()
+
+
+def test_no_two_kinds_of_record_share_a_name_and_so_a_stored_stream():
+    names = [kind.__name__ for kind in Record.__subclasses__()]
+    assert len(names) == len(set(names)) > 30
 
 
 def test_changing_a_result_does_not_change_the_next_one_read():

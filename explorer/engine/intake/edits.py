@@ -118,7 +118,7 @@ def _compose(text: str, origin: Origin) -> Composed | None:
 
 
 def _construct(node: yaml.Node) -> Any:
-    return _Loader("").construct_document(node)  # type: ignore[no-untyped-call]
+    return _Loader("").construct_document(node)
 
 
 def _edit(text: str, edit: Edit) -> str:
@@ -180,7 +180,7 @@ class _Splicer:
         if index is None:
             index = max((n for n, (key, _) in enumerate(entries) if key.value == head), default=None)
         if index is None:
-            return self._insert(node, {head: wanted[head]})
+            return self._insert(node, {str(head): wanted[head]})
         if action == "remove" and not rest:
             return self._remove(node, entries, index)
         key, child = entries[index]

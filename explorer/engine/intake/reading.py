@@ -46,12 +46,12 @@ def read(
         for each in documents
     ]
     size.check(sources, documents, scenario, origin, limits)
-    if found.usage:
-        scenario = replace(scenario, apps=top.apps(found.usage, documents, records) + scenario.apps)
+    measured = top.apps(found.usage, documents, records) if found.usage else []
+    scenario = replace(scenario, apps=measured + scenario.apps)
     nodes = [each for each in documents if each.ref.kind == "Node" and not each.custom]
     version = release.choose(scenario, origin, found.server_version, nodes, default_version, records)
     epoch = snapshots.epoch(data for data, _ in (*found.objects, *found.described.objects))
-    return Input(documents, scenario, origin, version, epoch, records)
+    return Input(documents, scenario, origin, version, epoch, len(measured), records)
 
 
 def document(data: Json, origin: Origin | None, place: int, namespace: str) -> Document:

@@ -48,7 +48,8 @@ def _read(reason: str, message: str) -> Iterator[Observation]:
 
 
 def _of_pod(pod: Json) -> Iterator[Observation]:
-    status, found = pod["status"], []
+    status = pod["status"]
+    found: list[Observation] = []
     if _text(status, "reason"):
         found += _read(_text(status, "reason"), _text(status, "message"))
     for condition in _items(status, "conditions"):

@@ -18,7 +18,7 @@ from explorer.engine.intake.paste.messages import (
     sightings,
 )
 from explorer.engine.intake.paste.symptoms import next_steps
-from explorer.engine.kube.objects import Ref
+from explorer.engine.kube.objects import Json, Ref
 
 _LONGEST_LINE, _LONGEST_MESSAGE = 8000, 1500
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|^(?:> )+|^\s*[│╷╵]|│\s*$")
@@ -82,7 +82,7 @@ def _bare_reasons(plain: str, about: list[Context], starts: list[int]) -> Iterat
         yield 0, Sighting("Error", {}, "", {"exitCode": next(filter(None, reversed(exits)))})
 
 
-def _observation(sighting: Sighting, message: str, context: Context, general: dict[str, bool]) -> Observation:
+def _observation(sighting: Sighting, message: str, context: Context, general: Json) -> Observation:
     facts, clues, ref = dict(sighting.facts), general | context.clues | sighting.clues, context.ref
     if "name" in facts:
         kind, name = kind_named(facts.pop("kind")), facts.pop("name")

@@ -190,7 +190,9 @@ def _volume(spec: Json, blocked: list[Json], nodes: list[Json], reason: str) -> 
     volume = {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "local": {"path": "/data"}}
     volume["nodeAffinity"] = {"required": {"nodeSelectorTerms": [term]}}
     bound = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "data"}, "spec": volume}
-    return [bound, *_claim(spec, blocked, nodes, reason)]
+    (claim,) = _claim(spec, blocked, nodes, reason)
+    claim["spec"]["volumeName"] = "data"
+    return [bound, claim]
 
 
 _SHORT = ("resource", "slots")

@@ -59,7 +59,10 @@ def newer_kubelet(situation: Situation, name: str) -> Iterator[Proposal]:
     node = situation.history.nodes[name]
     if "nodeInfo" in node.status and (document := situation.document(node.ref)):
         version = str(situation.history.release)
-        changes = {("status", "nodeInfo", "kubeletVersion"): f"v{version}.0", ("status", "declaredFeatures"): None}
+        changes: dict[Path, Any] = {
+            ("status", "nodeInfo", "kubeletVersion"): f"v{version}.0",
+            ("status", "declaredFeatures"): None,
+        }
         yield situation.change(
             f"Upgrade the kubelet of {name} to {version}", "An upgrade needs a drain.", document, changes
         )

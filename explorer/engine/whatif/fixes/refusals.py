@@ -108,7 +108,8 @@ def _higher_quota(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]
 
 
 def _within_quota(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:
-    exceeded, changes, told = refusal.status.facts.get("exceeded", ()), {}, []
+    changes: dict[Path, Any] = {}
+    exceeded, told = refusal.status.facts.get("exceeded", ()), []
     for each in exceeded if refusal.times == 1 and not refusal.pod else ():
         left, resource = each["limited"] - each["used"], each["resource"]
         if (
@@ -120,7 +121,7 @@ def _within_quota(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]
         changes |= room.scaled_requests(refusal.spec, resource, left)
         told.append(f"{written(resource, room.round_down(resource, left))} of {resource}")
     title = f"Request {listed(told)}, which is what the quota has left"
-    yield from _change(situation, refusal, title, "The pod is promised less.", dict(changes))
+    yield from _change(situation, refusal, title, "The pod is promised less.", changes)
 
 
 def _specified(situation: Situation, refusal: _Refusal) -> Iterator[Proposal]:

@@ -77,13 +77,13 @@ def tolerate(situation: Situation, pod: Pod) -> Iterator[Proposal]:
     )
     # The taints that Kubernetes sets say that a node is sick, and are not for an app to ignore.
     chosen = [each for each in repelling if not any(str(key).startswith("node.kubernetes.io/") for key, _, _ in each)]
-    for taints in sorted(chosen, key=lambda each: ("node-role" in str(each), -repelling[each]))[:1]:
+    for keys in sorted(chosen, key=lambda each: ("node-role" in str(each), -repelling[each]))[:1]:
         added = [
             {"key": key, **({"value": value} if value else {"operator": "Exists"}), "effect": effect}
-            for key, value, effect in taints
+            for key, value, effect in keys
         ]
         written = [each for each in pod.spec.tolerations if each.get("tolerationSeconds") != 300]
-        title = f"Tolerate the taint {listed([str(key) for key, _, _ in taints])}"
+        title = f"Tolerate the taint {listed([str(key) for key, _, _ in keys])}"
         trade_off = "The pod then shares nodes that someone set apart."
         yield situation.change_pod(title, trade_off, {("tolerations",): [*written, *added]})
 
