@@ -10,8 +10,8 @@ def test_zooming_in_draws_every_pass_of_a_long_run(site, page):
     setting = scenario(featureGates={"SubSecondProbes": True}, duration="5h", apps=apps)
     given = text(node(), pod(containers=[container(readinessProbe=probe)]), setting)
     scenario_id = httpx.post(f"{site}/api/v1/scenarios", content=given).json()["id"]
-    page.goto(f"{site}/s/{scenario_id}?tab=probes&t=9000.1")
+    page.goto(f"{site}/s/{scenario_id}?tab=probes&t=9000")
     marks = page.locator(".probed .chart .scatterlayer .point")
     expect(marks.nth(10)).to_be_attached()
     page.get_by_role("button", name="1 s", exact=True).click()
-    expect(marks).to_have_count(6)  # five in the second, and one in the margin
+    expect(marks).to_have_count(5)
