@@ -68,9 +68,10 @@ def _figure(points: list[dict[str, Any]]) -> charts.Figure:
     return charts.figure(
         traces,
         height=400,
+        margin={"l": 8, "r": 32, "t": 8, "b": 8},
         xaxis=charts.axis(
             type="log",
-            title={"text": "Probes per second on the node, while the pods start"},
+            title={"text": "Probes per second on the node"},
             tickvals=[2, 5, 10, 20, 50, 100],
         ),
         yaxis=charts.axis(

@@ -1,6 +1,6 @@
 """The chart of one container's probes.
 
-A trace of marks holds only spans, in `meta`. probes.js draws the passes that the zoom brings into view.
+Traces hold only spans and phases, in `meta`. probes.js draws the part of them that the zoom brings into view.
 """
 
 from bisect import bisect_right
@@ -50,7 +50,7 @@ _PATTERNS = {
     "Too slow": ".",
     "Not ready": ".",
 }  # where a bar is too narrow for words
-_HATCHING = {"fillmode": "overlay", "fgcolor": "var(--line-strong)", "size": 7, "solidity": 0.12}
+_HATCHING = {"fillmode": "overlay", "fgcolor": "var(--line-strong)", "size": 7, "solidity": 0.08, "fgopacity": 0.25}
 _LINES = {
     STARTUP: ("var(--series-2)", "dot"),
     READINESS: ("var(--series-1)", "dash"),
@@ -96,7 +96,7 @@ def chart(story: Story, cursor: int) -> Chart:
     zooms = _zooms(story, since, edge, cursor)
     figure = charts.figure(
         traces,
-        height=round(30 * bottom) + 110,
+        height=round(36 * bottom) + 110,
         barmode="overlay",
         hovermode="closest",
         showlegend=True,
@@ -164,14 +164,15 @@ def _bars(phases: Iterable[Phase], row: float, since: int, edge: int) -> Trace:
         "showlegend": False,
         "width": 0.72,
         "y": [row] * len(shown),
-        "base": [each.start / SECOND for each in shown],
-        "x": [(min(each.end, edge) - each.start) / SECOND for each in shown],
+        "x": [0] * len(shown),
+        "meta": {"phases": [[each.start, min(each.end, edge)] for each in shown]},
         "text": [each.state for each in shown],
         "textposition": "inside",
-        "insidetextanchor": "start",
+        "insidetextanchor": "middle",
         "textangle": 0,
         "textfont": {"color": "var(--ink)", "size": 11},
-        "hovertemplate": "%{text} from %{base:.3f} s<extra></extra>",
+        "hovertext": [f"{each.state} from {spoken(each.start)}" for each in shown],
+        "hoverinfo": "text",
         "marker": {
             "color": [_STATES[each.state] for each in shown],
             "pattern": {"shape": [_PATTERNS.get(each.state, "") for each in shown], **_HATCHING},

@@ -13,7 +13,7 @@ function words([, first, step, , took, run, threshold, text], index, stride) {
 }
 
 function marks(spans, since, until, grain) {
-  const found = { x: [], y: [], hovertext: [] };
+  const found = { x: [null], y: [null], hovertext: [""] }; // a trace with no point would leave the legend
   for (const span of spans) {
     const [row, first, step, passes] = span;
     const stride = Math.ceil(grain / step);
@@ -27,18 +27,22 @@ function marks(spans, since, until, grain) {
   return found;
 }
 
+// A bar is cut to the view, so that its words stay in sight.
+function bars(phases, since, until) {
+  const cut = phases.map((phase) => phase.map((time) => Math.min(Math.max(time, since), until) / 1000));
+  return { base: cut.map(([start]) => start), x: cut.map(([start, end]) => end - start || null) };
+}
+
 function fill(chart) {
-  const indexes = chart.data?.flatMap((trace, index) => (trace.meta?.spans ? [index] : []));
-  if (!indexes?.length) return;
+  if (!chart.data?.[0]?.meta?.phases) return;
   const [since, until] = chart.layout.xaxis.range.map((seconds) => seconds * 1000);
   const view = `${since} ${until} ${chart.clientWidth}`;
-  if (drawn.get(chart.data[indexes[0]]) === view) return;
-  drawn.set(chart.data[indexes[0]], view);
+  if (drawn.get(chart.data[0]) === view) return;
+  drawn.set(chart.data[0], view);
   const grain = ((until - since) * MARK_WIDTH) / chart.clientWidth;
-  const found = indexes.map((index) => marks(chart.data[index].meta.spans, since, until, grain));
-  // A trace with no point would leave the legend.
-  const column = (name) => found.map((each) => (each[name].length ? each[name] : [null]));
-  Plotly.restyle(chart, { x: column("x"), y: column("y"), hovertext: column("hovertext") }, indexes);
+  const found = chart.data.map(({ meta }) => (meta?.spans ? marks(meta.spans, since, until, grain) : meta?.phases && bars(meta.phases, since, until)));
+  const column = (name) => found.map((each) => each?.[name]); // Plotly leaves an undefined one as it is
+  Plotly.restyle(chart, { x: column("x"), y: column("y"), base: column("base"), hovertext: column("hovertext") });
 }
 
 document.addEventListener("podfate:drawn", ({ target }) => fill(target));

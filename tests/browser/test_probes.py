@@ -15,3 +15,4 @@ def test_zooming_in_draws_every_pass_of_a_long_run(site, page):
     expect(marks.nth(10)).to_be_attached()
     page.get_by_role("button", name="1 s", exact=True).click()
     expect(marks).to_have_count(5)
+    expect(page.locator(".probed .chart .bartext", has_text="Not ready")).to_be_visible()
