@@ -63,7 +63,7 @@ def test_a_waiting_pod_takes_the_room_that_a_deleted_one_frees():
         node(cpu="1"), pod("old", cpu="1"), pod("new", cpu="1"), scenario(steps=[{"at": "9s", "delete": "pod/old"}])
     )
     (finding,) = findings(ran, "FailedScheduling")
-    assert finding["facts"] == {"nodes": 1, "reasons": {"Insufficient cpu": 1}}
+    assert finding["facts"] == {"nodes": 1, "reasons": {"Insufficient cpu": 1}, "kind": "full"}
     assert 9 < finding["resolvedAt"] < 10
 
 

@@ -35,7 +35,7 @@ def written_codes():
 
 def test_every_code_that_the_engine_can_emit_has_a_page():
     cases = (json.loads(line) for path in CASES.glob("*.jsonl") for line in path.read_text().splitlines())
-    expected = {check["code"] for case in cases for check in case["expect"] if check["check"] == "finding"}
+    expected = {check.get("code") for case in cases for check in case["expect"] if check["check"] == "finding"}
     codes = {*written_codes(), *ENTRIES, *filter(lambda code: isinstance(code, str), expected)}
     assert len(codes) > 40
     assert sorted(code for code in codes if page_for(code) is None) == []
@@ -50,7 +50,7 @@ def test_a_pages_numbers_come_from_a_workers_run(client, work):
     assert "Running the example" in client.get("/explain/OutOfcpu").text
     work()
     page = client.get("/explain/OutOfcpu").text
-    assert "It holds 3803m of 3920m when the pod asks for 120m" in page
+    assert "It holds 3803m of 3920m when the pod asks for 120m" in " ".join(page.split())
     assert page.count("The kubelet&#x27;s view") == 5
     assert 'data-definition="What a node offers' in page
 
