@@ -62,9 +62,13 @@ def large_tabs(site: Site, page: Page) -> None:
             page.locator(f"#{tab}").dispatch_event("click")
         page.wait_for_selector(f"#tabs:not(:has(.chart:empty)) #{tab}[aria-current]", timeout=120_000)
         seconds, slug = time.perf_counter() - started, tab.removeprefix("tab-")
-        sent = site.http.get(f"/s/{scenario_id}/tab?tab={slug}").content
+        answer = site.http.get(f"/s/{scenario_id}/tab?tab={slug}")
+        sent, served = answer.content, answer.elapsed.total_seconds()
         plain, compressed = len(sent) // 1000, len(gzip.compress(sent)) // 1000
-        print(f"  {slug:12} {seconds:5.2f} s {plain:5} kB ({compressed} kB compressed)")
+        print(f"  {slug:12} {seconds:5.2f} s on screen, {served:.2f} s to serve, {plain} kB ({compressed} kB gzipped)")
+    for label, instant in (("first", 0.5), ("next", 0.6)):
+        served = site.http.get(f"/s/{scenario_id}/tab?t={instant}").elapsed.total_seconds()
+        print(f"  the timeline at the {label} instant that the cursor moves to: {served:.2f} s to serve")
 
 
 def main() -> None:

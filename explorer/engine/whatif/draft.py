@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from msgspec import structs
+
 from explorer.engine.core.inputs import Document, Input
 from explorer.engine.core.limits import DEFAULT_LIMITS
 from explorer.engine.core.records.run import ObjectChange
@@ -70,9 +72,11 @@ class Draft:
             return history.scenario, history.scenario_origin
         return self._input.scenario, self._input.scenario_origin
 
-    @property
+    @cached_property
     def scenario(self) -> Scenario:
-        return self._setting[0]
+        """As written: without the `apps` that intake made of measured usage, so that indexes match the text."""
+        scenario = self._setting[0]
+        return structs.replace(scenario, apps=scenario.apps[self._input.measured_apps :])
 
     @property
     def release(self) -> Release:

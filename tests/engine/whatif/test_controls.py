@@ -92,6 +92,16 @@ def test_app_behaviour_is_written_for_this_container_alone():
     assert restarts["web"] > restarts["api"] == 0
 
 
+def test_measured_usage_does_not_shift_the_entry_that_is_edited():
+    written = scenario(apps=[{"pods": "web", "timeline": [{"memory": "10Mi"}]}])
+    files = {
+        "input.yaml": text(node(), pod(), pod("db"), written),
+        "top.txt": "NAME  CPU(cores)  MEMORY(bytes)\ndb  5m  20Mi\n",
+    }
+    edited = moved(files, ("pod/default/web/containers/app/app/memory", "99Mi"))
+    assert edited["input.yaml"] == files["input.yaml"].replace("10Mi", "99Mi")
+
+
 def test_a_job_that_is_given_a_usage_still_completes():
     files = moved(text(node(), workload("Job")), ("job/default/web/containers/app/app/memory", "64Mi"))
     assert phases(run(files)) == ["Succeeded"]
