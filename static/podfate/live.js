@@ -94,7 +94,7 @@ function showResult(fresh) {
   const headline = verdict.querySelector(".headline");
   const { top, bottom } = headline.getBoundingClientRect();
   document.title = `${headline.textContent} · podfate`;
-  say(headline.textContent, `${verdict.classList[1]} ${top > 40 && bottom < innerHeight ? "unseen" : ""}`);
+  say(headline.textContent, `${verdict.classList[1]} ${top > workbench.offsetTop && bottom < innerHeight ? "unseen" : ""}`);
   quieten();
 }
 

@@ -63,7 +63,7 @@ def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Fi
             for each in lane.rejections[:: len(lane.rejections) // _MOST_MARKS + 1]:
                 marks.append((len(labels), each.at / SECOND, f"{charts.text(each.reason)} at {spoken(each.at)}"))
             pods[len(labels)] = lane.pod.key
-            labels.append(_label(lane.label))
+            labels.append(f"<b>▸ {_label(lane.label)}</b>" if lane.pod.key == selected else _label(lane.label))
         rows[node] = first, len(labels)
 
     # The view ends a little after the last change; a state that outlasts the run is drawn to the edge.
@@ -93,7 +93,7 @@ def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Fi
 
 def _highlight(row: int) -> dict[str, Any]:
     box = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.5, "y1": row + 0.5}
-    return box | {"fillcolor": "var(--accent-soft)", "line": {"width": 1, "color": "var(--accent)"}, "layer": "below"}
+    return box | {"line": {"width": 1.5, "color": "var(--accent)"}}
 
 
 def _label(name: str) -> str:
