@@ -1,6 +1,6 @@
 """Fields that could change the outcome and that a component does not model. Each component lists its own."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,22 +32,22 @@ class GapFinder:
 
     def check(self, document: Document) -> None:
         kind = document.ref.kind
-        found = [*_walk(self._trees.get(kind, {}), document.data, ())]
-        if path := template_path(kind):
-            found += _walk(self._trees.get("Pod", {}), dig(document.data, *path), path)
+        found: list[tuple[Gap, Path]] = []
+        _walk(self._trees.get(kind, {}), document.data, (), found)
+        if kind != "Pod" and (path := template_path(kind)):
+            _walk(self._trees.get("Pod", {}), dig(document.data, *path), path, found)
         for gap, where in found:
             origin = document.origin and document.origin.child(*where)
             self._cluster.unmodelled(document.ref, field_path(where), gap.why, origin, changes_pods=gap.changes_pods)
 
 
-def _walk(tree: dict[Any, Any], value: Any, path: Path) -> Iterator[tuple[Gap, Path]]:
-    for gap in tree.get(None, ()):
-        if gap.when(value):
-            yield gap, path
+def _walk(tree: dict[Any, Any], value: Any, path: Path, found: list[tuple[Gap, Path]]) -> None:
+    if None in tree:
+        found += [(gap, path) for gap in tree[None] if gap.when(value)]
     if isinstance(value, dict):
-        for key, child in value.items():
-            if key is not None and key in tree:
-                yield from _walk(tree[key], child, (*path, key))
-    elif isinstance(value, list) and "*" in tree:
+        for key in value:
+            if key in tree and key is not None:
+                _walk(tree[key], value[key], (*path, key), found)
+    elif "*" in tree and isinstance(value, list):
         for index, child in enumerate(value):
-            yield from _walk(tree["*"], child, (*path, index))
+            _walk(tree["*"], child, (*path, index), found)

@@ -75,7 +75,11 @@ class Store:
         self.pods[new.key] = new
         if old is None:
             self._index(new)
-        elif old.node != new.node or old.owner != new.owner or old.finished != new.finished:
+        elif (
+            old.node != new.node
+            or old.owner != new.owner
+            or (old.status.phase != new.status.phase and old.finished != new.finished)
+        ):
             self._unindex(old)
             self._index(new)
         self._announce(old, new)

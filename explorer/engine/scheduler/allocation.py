@@ -31,8 +31,14 @@ class Use(NamedTuple):
 
     def taken(self, rows: Rows, extra: Extra) -> Column:
         """With the pod, and no more than the node has."""
-        taken: Column = np.minimum(self.after[rows] + at(extra(self.measure), rows), self.room[rows])
+        after, more = self.after[rows], at(extra(self.measure), rows)
+        taken: Column = np.minimum(after if isinstance(more, int) and not more else after + more, self.room[rows])
         return taken
+
+
+def percent(part: Column, whole: Column) -> Column:
+    """Rounded down. Dividing floats is several times quicker, and exact for all but absurd sizes."""
+    return (part * 100.0 / whole).astype(np.int64) if whole.max() < 2**46 else part * 100 // whole
 
 
 def uses(incoming: Incoming, resources: Sequence[Resource], requests: Amounts, keys: dict[str, str]) -> list[Use]:

@@ -39,7 +39,7 @@ class Decider:
         self._preemptor = Preemptor(self.cycle, self._now)
         self._setback: Setback | None = None
         self._placed = False
-        reusable = all(check.reusable for _, check in self.cycle.checks) and not self.cycle.rejection
+        reusable = not resident.shape.volumes  # a claim may be the pod's own, and binding it changes the view
         self._likeness = (resident.shape, resident.pod.owner) if reusable else None
 
     def decide(self, profile: Profile, resident: Resident) -> int | Setback:

@@ -60,7 +60,6 @@ class Rejected(Exception):
 
 class Check:
     local = True  # placing a like pod changes the answer for its node alone, and `Extra` can say how
-    reusable = True  # like pods get the same answers
     all_reasons = False  # a node reports each of its failures, and not just the first
 
     def failures(self, extra: Extra) -> Iterable[Failure]:

@@ -28,7 +28,7 @@ class Queue:
     def __init__(self, clock: Clock, wake: Callable[[], None], *, eager: bool) -> None:
         self._clock, self._wake, self._eager = clock, wake, eager
         self.first_backoff, self.longest_backoff = SECOND, 10 * SECOND
-        self.active: dict[str, tuple[int, int, int, int, Pod]] = {}  # by uid, with what orders it
+        self.active: dict[str, tuple[int, int, int, int, str, Pod]] = {}  # by uid, with what orders it
         self.backoff: dict[str, Timer] = {}
         self.gated: set[str] = set()
         self.parked: dict[Hashable, Parked] = {}
@@ -40,12 +40,12 @@ class Queue:
     def activate(self, pod: Pod, since: int) -> None:
         if not self.active:
             self._wake()
-        self.active[pod.uid] = -pod.spec.priority, since, pod.place, pod.serial, pod
+        self.active[pod.uid] = -pod.spec.priority, since, pod.place, pod.serial, pod.uid, pod
 
     def drain(self) -> list[Pod]:
         """The active pods by priority, then by how long they have waited, then in the input's order."""
         entries, self.active = self.active.values(), {}
-        return [entry[4] for entry in sorted(entries, key=lambda entry: entry[:4])]
+        return [entry[-1] for entry in sorted(entries)]
 
     def park(self, resident: Resident, plugins: tuple[Plugin, ...]) -> None:
         pod = resident.pod

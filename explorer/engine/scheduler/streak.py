@@ -82,7 +82,7 @@ class Streak:
         rows = self._rows
         if not len(rows):
             return None
-        totals = keys[rows]
+        totals = keys.take(rows)
         for scorer, weight in self._scorers:
             totals += scorer.score(rows, nothing) * weight
         return int(rows[totals.argmax()])

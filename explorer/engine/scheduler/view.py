@@ -89,7 +89,7 @@ class View:
         shape = self._shapes.get(likeness)
         if shape is None:
             shape = self._shapes[likeness] = Shape(pod, self.release)
-        if in_resize(pod):
+        if (pod.generation > 1 or pod.snapshot) and in_resize(pod):
             return Resident(pod, shape, charge_of(pod, self.release))
         if shape.charge is None:
             shape.charge = charge_of(pod, self.release)

@@ -8,9 +8,9 @@ from explorer.engine.kube.objects import Object
 from explorer.engine.kube.quantity import human
 from explorer.engine.kube.resources import Amounts, aggregate, amounts, declared, is_extended, total
 from explorer.engine.kube.switches.scheduler import PREEMPTION_SKIPS_SMALL_NODES
-from explorer.engine.scheduler.allocation import broken_line, charged, uses
+from explorer.engine.scheduler.allocation import broken_line, charged, percent, uses
 from explorer.engine.scheduler.columns import LARGEST, Column
-from explorer.engine.scheduler.framework import MAX_SCORE, Check, Extra, Failure, Incoming, Plugin, Rows, Scorer
+from explorer.engine.scheduler.framework import Check, Extra, Failure, Incoming, Plugin, Rows, Scorer
 from explorer.engine.scheduler.shapes import SCORED, STAND_INS
 
 
@@ -30,7 +30,11 @@ class Fit(Check):
 
     def __init__(self, incoming: Incoming) -> None:
         self._table, self.requests = incoming.table, _requests(incoming)
-        self._skips_small = incoming.view.release.has(PREEMPTION_SKIPS_SMALL_NODES)
+        skips_small = incoming.view.release.has(PREEMPTION_SKIPS_SMALL_NODES)
+        self._too_small = {
+            name: skips_small and name != "pods" and self._table.allocatable(name) < request
+            for name, request in self.requests.items()
+        }
         self._free = {name: self._table.allocatable(name) - incoming.view.requested(name) for name in self.requests}
 
     def free(self, resource: str, extra: Extra) -> Column:
@@ -38,22 +42,22 @@ class Fit(Check):
 
     def failures(self, extra: Extra) -> Iterator[Failure]:
         for name, request in self.requests.items():
-            free = self.free(name, extra)
-            detail = partial(self._detail, name, free)
-            if name == "pods":
-                yield Failure(free < 1, "Too many pods", detail, False)
-            else:
-                too_small = self._skips_small and self._table.allocatable(name) < request
-                yield Failure(free < request, f"Insufficient {name}", detail, too_small)
+            short = self._free[name] < request + extra(charged(name))
+            reason = "Too many pods" if name == "pods" else f"Insufficient {name}"
+            yield Failure(short, reason, partial(self._detail, name, extra), self._too_small[name])
 
-    def _detail(self, resource: str, free: Column, row: int) -> str:
-        room, left, amount = int(self._table.allocatable(resource)[row]), int(free[row]), partial(human, resource)
+    def _detail(self, resource: str, extra: Extra, row: int) -> str:
+        held = int(np.broadcast_to(extra(charged(resource)), self._table.size)[row])
+        room, left, amount = (
+            int(self._table.allocatable(resource)[row]),
+            int(self._free[resource][row]) - held,
+            partial(human, resource),
+        )
         if resource == "pods":
             return f"all {room} pod slots are taken"
         needs = f"needs {amount(self.requests[resource])}"
         if not room:
             return f"{needs}, has none"
-        held = int(self._free[resource][row]) - left
         nominated = f", with {amount(held)} held for nominated pods" if held else ""
         return f"{needs}, has {amount(max(left, 0))} free of {amount(room)}{nominated}"
 
@@ -77,7 +81,7 @@ class _Allocated(Scorer):
         weights: Column | int = 0
         for use in self._uses:
             room, taken = use.room[rows], use.taken(rows, extra)
-            scores = ((room - taken) if kind == "LeastAllocated" else taken) * MAX_SCORE // room
+            scores = percent(room - taken if kind == "LeastAllocated" else taken, room)
             weight = use.weight if use.listed is None else use.listed[rows] * use.weight
             if kind == "RequestedToCapacityRatio":
                 scores = broken_line(self._strategy.requested_to_capacity_ratio.shape)[scores]

@@ -64,8 +64,6 @@ class _Limit:
 
 
 class _Limits(Check):
-    reusable = False
-
     def __init__(self, incoming: Incoming, limits: dict[str, Column]) -> None:
         view, rows = incoming.view, incoming.table.rows
         nodes = {node for shape in view.index.with_volumes() for node in shape.nodes} & rows.keys()

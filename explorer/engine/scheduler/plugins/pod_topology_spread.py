@@ -156,26 +156,33 @@ class _Evenness(Scorer):
         self._rows: Rows | None = None
 
     def _prepare(self, rows: Rows) -> None:
+        """What holds for as long as the same nodes are feasible."""
         self._rows, self._rated = rows, self._keyed[rows]
-        self._among = np.arange(len(self._keyed))[rows][self._rated]
-        self._weights = []
+        self._among = among = np.arange(len(self._keyed))[rows][self._rated]
+        self._terms: list[tuple[Column, Column, float, int, Mask | None]] = []
         for each in self._constraints:
-            domains = np.count_nonzero(np.bincount(each.domains.codes[self._among]))
-            self._weights.append(math.log((len(self._among) if each.key == nodes.HOSTNAME else domains) + 2))
+            codes, labelled = each.domains.codes[among], each.labelled[among]
+            by_node = each.key == nodes.HOSTNAME
+            weight = math.log((len(among) if by_node else np.count_nonzero(np.bincount(codes))) + 2)
+            counts, index = (each.on_node, among) if by_node else (each.in_domain, codes)
+            self._terms.append((counts, index, weight, each.max_skew - 1, None if labelled.all() else labelled))
 
     def score(self, rows: Rows, extra: Extra) -> Column | int:
         if rows is not self._rows:
             self._prepare(rows)
-        among = self._among
-        if not len(among):
+        if not len(self._among):
             return 0
-        crowding = np.zeros(len(among))
-        for each, weight in zip(self._constraints, self._weights, strict=True):
-            counts = each.on_node[among] if each.key == nodes.HOSTNAME else each.in_domain[each.domains.codes[among]]
-            crowding += (counts * weight + (each.max_skew - 1)) * each.labelled[among]
-        points = (crowding + 0.5).astype(np.int64)
-        most, scores = int(points.max()), np.zeros(len(self._rated), np.int64)
-        scores[self._rated] = MAX_SCORE * (most + points.min() - points) // most if most else MAX_SCORE
+        terms = []
+        for counts, index, weight, allowance, labelled in self._terms:
+            term = (counts * weight + allowance).take(index)
+            terms.append(term if labelled is None else term * labelled)
+        points = (sum(terms[1:], terms[0]) + 0.5).astype(np.int64)
+        least, most = int(points.min()), int(points.max())
+        rated: Column | int = (most + least - points) * MAX_SCORE // most if most else MAX_SCORE
+        if len(self._among) == len(self._rated):
+            return rated
+        scores = np.zeros(len(self._rated), np.int64)
+        scores[self._rated] = rated
         return scores
 
     def placed(self, row: int) -> None:

@@ -83,7 +83,6 @@ def _suitable(view: View, claim: Object) -> list[Object]:
 
 
 class _Volumes(Check):
-    reusable = False
     all_reasons = True
 
     def __init__(self, incoming: Incoming, found: list[Object]) -> None:

@@ -27,8 +27,6 @@ def _same_disk(one: Json, other: Json) -> bool:
 
 
 class _Restrictions(Check):
-    reusable = False
-
     def __init__(self, incoming: Incoming, exclusive: set[str], disks: list[Json]) -> None:
         self._incoming, self._exclusive, self._disks, view = incoming, exclusive, disks, incoming.view
         self._clashes = view.count(view.index.with_volumes(), self._shares_disk)
