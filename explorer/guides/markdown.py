@@ -38,11 +38,11 @@ def story_markdown(story: Story, picture: Picture | None = None, stem: str = "")
         parts.append(picture(stem, "; ".join(map(sum_of, told.bars)), pictures.bars_svg(told.title, told.bars)))
     else:
         parts.append(_sums(told.bars))
+    for purpose, command in told.commands:
+        parts += f"{escaped(purpose)}:", fenced(command, "sh")
     for table in told.tables:
         rows = [map(escaped, table.head), ["---"] * len(table.head), *(map(escaped, row) for row in table.rows)]
         parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    for purpose, command in told.commands:
-        parts += f"{escaped(purpose)}:", fenced(command, "sh")
     return "\n\n".join(filter(None, parts))
 
 

@@ -29,6 +29,7 @@ def written_codes():
                 values = each.args[:1] if each.func.id == "Refusal" else each.args[1:2]
             elif isinstance(each, ast.Assign) and getattr(each.targets[0], "id", "") in ("_CODE", "_CAUSES"):
                 values = ast.walk(each.value)
+            values = [] if isinstance(getattr(each, "value", None), ast.JoinedStr) else values  # only a prefix
             texts = (value.value for value in values if isinstance(value, ast.Constant))
             yield from (name for name in texts if isinstance(name, str) and CODE.fullmatch(name))
 

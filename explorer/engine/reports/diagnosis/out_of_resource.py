@@ -11,7 +11,7 @@ from explorer.engine.reports.wording import resource_name
 
 _REQUESTS = "These figures are requests, not usage: an idle node can be full."
 _HARM = {
-    "": "It depends on the owner. A controller replaces the pod, at the cost of a delay; a bare pod stays Failed.",
+    "": "The harm depends on the owner. A controller replaces the pod, after a delay; a bare pod stays Failed.",
     "Job": "It can do harm: each rejected pod counts against the Job's backoffLimit, and enough of them fail the Job.",
     "DaemonSet": "It harms this node alone: the DaemonSet deletes the pod and tries again, waiting longer each time.",
     "StatefulSet": "It is harmless if it stops: the StatefulSet makes the pod again, and its later pods wait for it.",
@@ -80,7 +80,7 @@ CAUSES = (
     ),
     Cause(
         "spec.nodeName bypassed the scheduler",
-        "no Scheduled event, and nodeName in the owner's template",
+        "the pod has no Scheduled event",
         "kubectl get events -n {namespace} --field-selector=involvedObject.name={pod}",
         4,
         _bypass,
@@ -102,21 +102,21 @@ CAUSES = (
     ),
     Cause(
         "The kubelet restarted with less allocatable",
-        "a Starting or Rebooted event at the time of the failure",
+        "the node has a Starting or Rebooted event at that time",
         "kubectl get events -A --field-selector=involvedObject.kind=Node,involvedObject.name={node}",
         2,
         _restart,
     ),
     Cause(
         "A neighbour was resized as the pod was placed",
-        "a resize of a pod on that node at the same time",
+        "a pod on that node was resized at that time",
         "kubectl get events -A --field-selector=reason=ResizeCompleted",
         1,
         lambda seen: (6, "The text shows a resize.") if seen.clues.get("resized") else (0, ""),
     ),
     Cause(
         "A fault of kubelets 1.22 and 1.23, which counted finished pods",
-        "a version before 1.22.9 or 1.23.6",
+        "its version is before 1.22.9 or 1.23.6",
         "kubectl get node {node}",
         1,
         _old_kubelet,
@@ -156,14 +156,14 @@ def ranked(seen: Observation) -> list[tuple[Cause, str]]:
 def rejection(seen: Observation, who: str) -> Explanation:
     causes = ranked(seen)
     likeliest, kind, sums = causes[0][0], seen.owner.kind if seen.owner else "", arithmetic(seen)
-    rows = [[cause.name, clue, commands.fill(cause.command, seen), cause.sign] for cause, clue in causes]
+    rows = [[f"{cause.name}. {clue}".strip(), commands.fill(cause.command, seen), cause.sign] for cause, clue in causes]
     lacking = resource_name(seen.code.removeprefix("OutOf"))
     return Explanation(
         title=f"The kubelet rejected {who} for lack of {lacking}" + (f": {sums}." if sums else "."),
         paragraphs=[_HARM.get(kind) or _REPLACED.format(kind), _REQUESTS],
         bars=_bars(seen, "the rejected pod"),
-        tables=[Table(["Possible cause, likeliest first", "Clue in your text", "Command", "Look for"], rows)],
-        commands=[(f"Confirm the likeliest cause: look for {likeliest.sign}", rows[0][2]), *commands.cleanup(seen)],
+        tables=[Table(["Possible cause, likeliest first", "Command", "It is the cause if"], rows)],
+        commands=[(f"{likeliest.name}? That is the cause if {likeliest.sign}", rows[0][1]), *commands.cleanup(seen)],
         actor="app owner" if likeliest is CAUSES[1] else "cluster admin",
     )
 
