@@ -1,0 +1,177 @@
+"""The cluster once it has settled, which Fit, Capacity and Resilience go on to disturb."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Struct
+
+from explorer.engine.core.records.apiserver import Request
+from explorer.engine.kube import nodes
+from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Object, Ref, dig
+from explorer.engine.kube.times import MINUTE, SECOND
+from explorer.engine.reports.history import History
+from explorer.engine.reports.wording import counted, listed
+from explorer.engine.result import Outcome
+from explorer.engine.whatif.controls.workloads import SCALABLE
+from explorer.engine.whatif.questions.model import MOST_PROBLEMS, Inquiry, Part, Rounds
+from explorer.engine.whatif.questions.report import Doubt, Problem, Report, harm, name_of, subject_of, wanted_pods
+from explorer.engine.whatif.questions.trials import AddSteps, Edit, SetControl, Trial
+
+SURVEY = "survey"
+_PAUSE, _LONGEST_WAIT = 5 * SECOND, 10 * MINUTE
+
+
+class Workload(Struct):
+    subject: str
+    kind: str
+    replicas: int | None  # None unless it can be scaled
+    running: int
+    applied: bool  # by a manifest
+
+
+class Autoscaler(Struct):
+    subject: str
+    workload: str
+    minimum: int
+    maximum: int
+
+
+class Host(Struct):
+    name: str
+    zone: str
+    pods: int  # those that would have to run elsewhere
+
+
+class Survey(Struct):
+    calm: int  # a round time after the input's own steps have played out
+    cut_short: bool  # by the Scenario's `duration`
+    workloads: list[Workload]
+    autoscalers: list[Autoscaler]
+    hosts: list[Host]  # the busiest first
+
+
+def survey(outcome: Outcome) -> Survey:
+    history, pods = outcome.history, wanted_pods(outcome)
+    running = Counter(history.workload(pod) for pod, runs in pods if runs)
+    applied = {each.ref for each in history.journal.of(Request) if each.verb in ("create", "apply")}
+    workloads = [
+        Workload(subject_of(each.ref), kind, each.spec["replicas"] if kind in SCALABLE else None, *facts)
+        for kind in WORKLOAD_KINDS
+        for each in history.objects(kind)
+        if not each.owner
+        for facts in [(running[each.ref], each.ref in applied)]
+    ]
+    load: dict[str, list[int]] = defaultdict(list)
+    for pod, _ in pods:
+        if not pod.finished and not (pod.owner and pod.owner.kind in ("DaemonSet", "Node")):
+            load[pod.node].append(pod.spec.requests.get("cpu", 0))
+    busiest = sorted(history.nodes.values(), key=lambda node: (-sum(load[node.name]), -len(load[node.name])))
+    scalable = {each.subject for each in workloads if each.replicas is not None}
+    found = map(_autoscaler, history.objects("HorizontalPodAutoscaler"))
+    return Survey(
+        _calm(history),
+        history.scenario.duration is not None,
+        workloads,
+        [each for each in found if each and each.workload in scalable],
+        [Host(node.name, node.labels.get(nodes.ZONE, ""), len(load[node.name])) for node in busiest],
+    )
+
+
+def _calm(history: History) -> int:
+    last_step = max((step.at for step in history.scenario.steps), default=0)
+    end = history.end if history.settled else last_step + _LONGEST_WAIT
+    return (end // _PAUSE + 1) * _PAUSE
+
+
+def _autoscaler(given: Object) -> Autoscaler | None:
+    kind, name = (dig(given.data, "spec", "scaleTargetRef", key) for key in ("kind", "name"))
+    minimum, maximum = (dig(given.data, "spec", key) for key in ("minReplicas", "maxReplicas"))
+    minimum = 1 if minimum is None else minimum
+    if not (isinstance(minimum, int) and isinstance(maximum, int) and 0 <= minimum <= maximum):
+        return None
+    return Autoscaler(subject_of(given.ref), subject_of(Ref(str(kind), given.namespace, str(name))), minimum, maximum)
+
+
+class Check(Part, kw_only=True):
+    """One disturbance, and whether everything that ran before it runs after it."""
+
+    label: str
+    answer: str
+    simulated: str  # what the run showed, whatever is unmodelled; `unknown` if there was none
+    detail: str
+    problems: list[Problem] = []
+    edits: list[Edit] | None = None
+
+
+@dataclass
+class Baseline:
+    report: Report
+    survey: Survey
+    edits: list[Edit]
+    doubts: list[Doubt]
+
+    def trial(self, steps: list[Json], look: str = "") -> Trial:
+        return Trial([*self.edits, AddSteps(self.survey.calm, steps)], look)
+
+    def hedged(self, simulated: str) -> str:
+        return "unknown" if self.doubts else simulated
+
+    def check(self, label: str, trial: Trial, after: Report) -> Check:
+        if after.fault:
+            return Check(label=label, answer="unknown", simulated="unknown", detail=f"Not run: {after.fault.cause}")
+        return self.judged(label, trial, after, harm(self.report, after))
+
+    def judged(self, label: str, trial: Trial, after: Report, problems: list[Problem]) -> Check:
+        simulated = "no" if problems else "yes"
+        return Check(
+            label=label,
+            answer=self.hedged(simulated),
+            simulated=simulated,
+            detail=tally(after),
+            problems=problems[:MOST_PROBLEMS],
+            edits=trial.edits,
+        )
+
+
+def baseline(inquiry: Inquiry, look: str = SURVEY) -> Rounds[Baseline]:
+    """With another `look`, the question's `observe` gives a pair, of which the survey is the first."""
+
+    def surveyed(report: Report) -> Survey:
+        return msgspec.convert(report.detail if look == SURVEY else report.detail[0], Survey)
+
+    edits: list[Edit] = []
+    report = yield from inquiry.begin(Trial(look=look))
+    if surveyed(report).cut_short:
+        edits = [SetControl("cluster/duration", "")]
+        report = yield from inquiry.begin(Trial(edits, look))
+        inquiry.notes.append("The Scenario's duration is set aside: each run goes on until the cluster settles.")
+    return Baseline(report, surveyed(report), edits, report.doubts)
+
+
+def note_failing(inquiry: Inquiry, problems: list[Problem]) -> None:
+    if names := list(dict.fromkeys(name_of(each.subject) or each.code for each in problems)):
+        inquiry.notes.append(f"What fails beforehand does not count against the answer: {listed(names)}.")
+
+
+def on(subject: str, verb: str) -> Json:
+    """The start of a step."""
+    namespace, _, target = subject.partition("/")
+    return {verb: target, "namespace": namespace}
+
+
+def tally(report: Report) -> str:
+    if report.running == report.pods:
+        return {0: "There is no pod.", 1: "The pod runs."}.get(report.pods, f"All {report.pods:,} pods run.")
+    return f"{report.running:,} of {counted(report.pods, 'pod')} {'runs' if report.running == 1 else 'run'}."
+
+
+def overall(answers: list[str]) -> str:
+    return next((each for each in ("no", "unknown") if each in answers), "yes")
+
+
+def doubted(headline: str, doubts: list[Doubt]) -> str:
+    return f"Unknown. As simulated, {headline[0].lower()}{headline[1:]}" if doubts else headline
+
+
+NO_NODE = "The input holds no Node, so there is nowhere to run a pod."
