@@ -4,12 +4,17 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
 
 
@@ -40,42 +45,173 @@ def listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@contextmanager
-def redis(folder):
-    port = free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            eventually(lambda: listening(port))
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.kill()
+def processes():
+    """The parent of each live process."""
+    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True).stdout
+    return {int(pid): int(parent) for pid, parent, state in map(str.split, listing.splitlines()) if state[0] != "Z"}
 
 
-class Site:
-    """`podfate serve`, with its worker."""
+def family(pid):
+    """A process, and all that it has started."""
+    parents, found = processes(), [pid]
+    for member in found:
+        found += [child for child, parent in parents.items() if parent == member]
+    return found
 
-    def __init__(self, folder, **environment):
-        self._command = [sys.executable, "-m", "explorer.cli", "serve", "--port", "0", "--data-dir", str(folder)]
-        self._environment = os.environ | environment
+
+def kill(*pids):
+    for number in (signal.SIGSTOP, signal.SIGKILL):  # so that none lives to see another die
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+
+class Server:
+    process = None
 
     def __enter__(self):
-        self.process = subprocess.Popen(self._command, env=self._environment, stdout=subprocess.PIPE, text=True)
-        self.url = next(word for word in self.process.stdout.readline().split() if "://" in word).rstrip("/")
-        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        self.start()
         return self
 
     def __exit__(self, *_):
-        self.http.close()
-        self.process.send_signal(signal.SIGINT)
-        self.process.communicate(timeout=30)
+        self.stop()
+
+    def stop(self, number=signal.SIGINT):
+        if self.process and self.process.returncode is None:
+            self.process.send_signal(number)
+            self.process.communicate(timeout=60)
+
+
+class Redis(Server):
+    """It saves nothing, so a restart loses every message."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
+        eventually(lambda: listening(self.port))
+
+
+class Postgres(Server):
+    def __enter__(self):
+        packaged = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), reverse=True)
+        self._initdb = Path(program("initdb", *packaged)).resolve()
+        self._folder, self.port = tempfile.mkdtemp(prefix="podfate-postgres-"), free_port()
+        self.url = f"postgresql://podfate@127.0.0.1:{self.port}/postgres"
+        self._options = {"cwd": "/", "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            self._options["user"] = "nobody"
+            shutil.chown(self._folder, "nobody")
+        flags = ["--username=podfate", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"]
+        subprocess.run([self._initdb, *flags, self._folder], check=True, **self._options)
+        return super().__enter__()
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        flags = ["-D", self._folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self.process = subprocess.Popen([self._initdb.with_name("postgres"), *flags], **self._options)
+        eventually(self._answers)
+
+    def _answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self.url):
+            return True
+
+
+class Deployment(Server):
+    """podfate's processes, and a client. `module` is the one that runs the command."""
+
+    def __init__(self, folder, module="explorer.cli", **environment):
+        self.folder, self._module, self.environment = Path(folder), module, environment
+        self.workers, self.log = [], []
+
+    def spawn(self, *arguments):
+        command, environment = [sys.executable, "-m", self._module, *arguments], os.environ | self.environment
+        process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        threading.Thread(target=self._collect, args=[os.dup(process.stderr.fileno())], daemon=True).start()
+        process.stderr.close()
+        process.stderr = None
+        return process
+
+    def _collect(self, pipe):
+        with os.fdopen(pipe) as lines:
+            for line in lines:
+                self.log.append(line)
+
+    def _serve(self, *arguments):
+        self.process = self.spawn(*arguments, "--port", "0")
+        greeting = self.process.stdout.readline()
+        assert greeting, self.log
+        self.url = next(word for word in greeting.split() if "://" in word).rstrip("/")
+        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+
+    def stop(self, number=signal.SIGINT):
+        for worker in self.workers:
+            if worker.returncode is None:
+                worker.send_signal(number)
+                worker.communicate(timeout=60)
+        if self.process:
+            self.http.close()
+        super().stop(number)
+
+    def pids(self):
+        return [pid for each in (self.process, *self.workers) if each.poll() is None for pid in family(each.pid)]
 
     def submit(self, text):
-        return self.http.post("/api/v1/scenarios", content=text).json()["id"]
+        return self.http.post("/api/v1/scenarios", content=text).raise_for_status().json()["id"]
+
+    def answer(self, scenario_id):
+        return self.http.get(f"/api/v1/scenarios/{scenario_id}").json()
 
     def ended(self, scenario_id):
         def answer():
-            body = self.http.get(f"/api/v1/scenarios/{scenario_id}").json()
-            return body if body["status"] in ("done", "failed") else None
+            body = self.answer(scenario_id)
+            return body if body.get("status") in ("done", "failed") else None
 
         return eventually(answer)
+
+
+class Site(Deployment):
+    """`podfate serve`, with its worker."""
+
+    def start(self):
+        self._serve("serve", "--data-dir", str(self.folder))
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.folder / "podfate.sqlite3", timeout=30, isolation_level=None)) as database:
+            return database.execute(statement).fetchall()
+
+
+class Team(Deployment):
+    """`podfate web` and `podfate worker`, on a Redis and a PostgreSQL of their own."""
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            self.redis, self.postgres = stack.enter_context(Redis()), stack.enter_context(Postgres())
+            self.environment |= {"REDIS_URL": self.redis.url, "DATABASE_URL": self.postgres.url}
+            self.environment |= {"SECRET_KEY": "0123456789" * 5, "PODFATE_RATE_LIMIT": "0"}
+            stack.callback(self.stop)
+            self.start()
+            self._servers = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._servers.close()
+
+    def start(self):
+        self.add_worker()
+        self._serve("web")
+
+    def add_worker(self, *arguments):
+        self.workers.append(self.spawn("worker", *arguments))
+        return self.workers[-1]
+
+    def sql(self, statement):
+        with psycopg.connect(self.postgres.url) as database:
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else []

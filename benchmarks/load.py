@@ -1,0 +1,130 @@
+"""Many clients at once on loopback, with Redis and PostgreSQL, while workers are killed at random.
+
+Each client submits a scenario, polls it until it ends, and opens its shared page. A reader meanwhile opens one link
+over and over. For each number of workers it runs once in peace, for throughput, and once with kills.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import yaml
+
+from tests import servers
+
+_POLL_SECONDS = 1.0
+_PATIENCE_SECONDS = 300
+
+
+def scenario(number: int) -> str:
+    """Ten nodes and fifty pods, of which some do not fit."""
+    status = {"allocatable": {"cpu": "4", "memory": "16Gi"}}
+    nodes = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"n{n}"}, "status": status} for n in range(10)]
+    container = {"name": "app", "image": "app:1", "resources": {"requests": {"cpu": f"{500 + number % 500}m"}}}
+    labels = {"app": f"web-{number}"}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    spec = {"replicas": 50, "selector": {"matchLabels": labels}, "template": template}
+    web = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
+    return yaml.dump_all([*nodes, web], Dumper=yaml.CDumper)
+
+
+class Trial:
+    def __init__(self, team: servers.Team) -> None:
+        self.team, self.over = team, threading.Event()
+        self.http = httpx.Client(base_url=team.url, trust_env=False, timeout=120, limits=httpx.Limits())
+        self.statuses: list[int] = []
+        self.first_pages: list[float] = []
+        self.shared_pages: list[float] = []
+        self.kills = 0
+
+    def get(self, path: str, times: list[float] | None = None) -> httpx.Response:
+        response = self.http.get(path)
+        self.statuses.append(response.status_code)
+        if times is not None:
+            times.append(response.elapsed.total_seconds())
+        return response
+
+    def client(self, text: str) -> str:
+        accepted = self.http.post("/api/v1/scenarios", content=text)
+        self.statuses.append(accepted.status_code)
+        if accepted.status_code != 202:
+            return "refused"
+        scenario_id, deadline = accepted.json()["id"], time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS * random.uniform(0.5, 1.5))
+            status: str = self.get(f"/api/v1/scenarios/{scenario_id}?keys=kind").json().get("status", "")
+            if status in ("done", "failed"):
+                self.get(f"/s/{scenario_id}", self.first_pages)
+                return status
+        return "lost"
+
+    def read(self, scenario_id: str) -> None:
+        while not self.over.wait(0.2):
+            self.get(f"/s/{scenario_id}", self.shared_pages)
+
+    def kill(self, every: float) -> None:
+        """Half the time a whole worker, which is then replaced; else one of its processes."""
+        chance = random.Random(0)
+        while not self.over.wait(every * chance.uniform(0.5, 1.5)):
+            worker = chance.choice([each for each in self.team.workers if each.poll() is None])
+            pids = servers.family(worker.pid)
+            if chance.random() < 0.5 or len(pids) == 1:
+                servers.kill(*pids)
+                worker.communicate()
+                self.team.add_worker()
+            else:
+                servers.kill(chance.choice(pids[1:]))
+            self.kills += 1
+
+
+def p95(times: list[float]) -> str:
+    return f"{statistics.quantiles(times, n=20, method='inclusive')[-1] * 1000:,.0f} ms" if len(times) > 1 else "none"
+
+
+def measure(team: servers.Team, texts: list[str], clients: int, kill_every: float | None) -> str:
+    trial, shared = Trial(team), team.submit(scenario(499))
+    team.ended(shared)
+    team.http.get(f"/s/{shared}")
+    with ThreadPoolExecutor(clients + 2) as background, ThreadPoolExecutor(clients) as pool, trial.http:
+        helpers = [background.submit(trial.read, shared)]
+        helpers += [background.submit(trial.kill, kill_every)] if kill_every else []
+        start = time.monotonic()
+        try:
+            outcomes = Counter(pool.map(trial.client, texts))
+            seconds = time.monotonic() - start
+        finally:
+            trial.over.set()
+            for helper in helpers:
+                helper.result()
+    return (
+        f"{trial.kills} kills: {len(texts) / seconds:.1f} scenarios/s; {outcomes['done']} done, "
+        f"{outcomes['failed']} failed, {outcomes['refused']} refused, {outcomes['lost']} lost; "
+        f"{sum(status >= 500 for status in trial.statuses)} 5xx in {len(trial.statuses):,} requests; "
+        f"shared page p95 {p95(trial.shared_pages)} ({p95(trial.first_pages)} at a link's first opening)"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scenarios", type=int, default=1000)
+    parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--kill-every", type=float, default=10, metavar="SECONDS", help="on average")
+    options = parser.parse_args()
+    texts = [scenario(number) for number in range(options.scenarios)]
+    for workers in options.workers:
+        with tempfile.TemporaryDirectory() as folder, servers.Team(folder, PODFATE_LOG_LEVEL="WARNING") as team:
+            for _ in range(workers - 1):
+                team.add_worker()
+            for kill_every in (None, options.kill_every):
+                print(f"{workers} worker(s), {measure(team, texts, options.clients, kill_every)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The `podfate` command, with an engine that misbehaves when its input says `# fault: NAME ARGUMENT`."""
+
+import os
+import re
+import signal
+import sys
+import time
+from pathlib import Path
+
+from explorer.cli import main
+from explorer.engine import result
+
+_run = result.run
+
+
+def hold(path):
+    """Notes each process that starts on it, and waits to be let go."""
+    with Path(path).open("a") as starts:
+        print(os.getpid(), file=starts)
+    for _ in range(3000):
+        if Path(f"{path}.go").exists():
+            return
+        time.sleep(0.05)
+
+
+def burn(path):
+    """As `hold`, after more work than a small run may do."""
+    end = time.process_time() + 1.5 * float(os.environ["PODFATE_SMALL_RUN_SECONDS"])
+    while time.process_time() < end:
+        pass
+    hold(path)
+
+
+def crash(_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def hog(_):
+    bytearray(2**30)
+
+
+def bug(word):
+    raise KeyError(word)
+
+
+def run(texts, *arguments, **options):
+    if fault := re.search(r"# fault: (\w+) ?(.*)", "".join(texts.values())):
+        globals()[fault[1]](fault[2])
+    return _run(texts, *arguments, **options)
+
+
+if __name__ == "__main__":
+    result.run = run
+    sys.exit(main())
