@@ -1,12 +1,17 @@
 """A column for JSON that may hold users' text."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
+if TYPE_CHECKING:
+    _Text = models.TextField[Any, Any]
+else:
+    _Text = models.TextField
 
-class JsonText(models.TextField):  # type: ignore[type-arg]
+
+class JsonText(_Text):
     """PostgreSQL's own JSON type would reorder keys, and refuse a NUL in a string."""
 
     def get_prep_value(self, value: Any) -> str | None:

@@ -44,8 +44,7 @@ def submit(
     expire. An `id` is for the site's own examples, which no limit holds back.
     """
     texts, unreadable = _decoded(files)
-    # Keyed by owner, so that a reader of the link cannot test guesses by submitting them.
-    blanked = redact(texts, salted_hmac("podfate.redaction", owner or new_id(), algorithm="sha256").digest())
+    blanked = _blanked(texts, parent, owner)
     contents = {name: text.encode(errors="replace") for name, text in blanked.items()}
     scenario = Scenario(
         id=id or new_id(),
@@ -66,6 +65,15 @@ def submit(
         scenario.parent = None
         _store(scenario, contents)
     return scenario
+
+
+def _blanked(texts: dict[str, str], parent: Scenario | None, owner: str) -> dict[str, str]:
+    # Keyed by owner, so that a reader of the link cannot test guesses by submitting them.
+    key = salted_hmac("podfate.redaction", owner or new_id(), algorithm="sha256").digest()
+    fresh = {name: text for name, text in texts.items() if not parent or parent.texts.get(name) != text}
+    blanked = redact(fresh, key)
+    # An attached dump is scanned again only for its placeholders, when a new credential may have to match one.
+    return texts | blanked if blanked == fresh or len(fresh) == len(texts) else redact(texts, key)
 
 
 def _printable(text: str) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from explorer.engine import result
 from explorer.engine.overview import overview
+from explorer.scenarios import openings
 from explorer.scenarios.kinds import Output, RunKind
 from explorer.scenarios.models import Run
 from explorer.scenarios.outcomes import OVERVIEW
@@ -20,6 +21,7 @@ def perform(run: Run) -> Output:
         outcome = result.run(scenario.texts, progress=progress, **scenario.options)
         progress("Explaining what happened")
         chunks = outcome.history.journal.to_chunks() | {OVERVIEW: msgspec.json.encode(overview(outcome))}
+        chunks |= openings.draw(scenario, outcome, progress)
     return Output(outcome.to_dict(["kubernetesVersion", "verdict"]) | {"answer": _answer(outcome)}, chunks)
 
 
