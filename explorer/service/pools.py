@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from celery import signals
+from celery.utils.log import get_multiprocessing_logger
 from django.conf import settings
 from django.db import connections
 
@@ -65,7 +66,8 @@ def consume(worker: str, queue: str, processes: int) -> None:
 
 
 def _keep_logging(**_: object) -> None:
-    """Celery leaves logging alone if anything listens for this signal."""
+    """Celery leaves logging alone if anything listens for this signal. Its pool's log would bypass our formatter."""
+    get_multiprocessing_logger().propagate = True
 
 
 def _limit_memory(**_: object) -> None:
