@@ -5,6 +5,7 @@ import numpy as np
 
 from explorer.engine.kube import selectors
 from explorer.engine.kube.nodes import HOSTNAME
+from explorer.engine.kube.switches.scheduler import NAMESPACES_MATCH_NO_LABELS
 from explorer.engine.scheduler.columns import Column
 from explorer.engine.scheduler.framework import (
     MAX_SCORE,
@@ -56,7 +57,7 @@ def _covers(incoming: Incoming, term: Term, other: Shape) -> bool:
 
 def _seeks(incoming: Incoming, term: Term, other: Shape) -> bool:
     """For the new pod's own terms, upstream also tries the namespace selector on no labels, which `NotIn` passes."""
-    if selectors.matches(term.namespace_selector, {}):
+    if selectors.matches(term.namespace_selector, {}) and incoming.view.release.has(NAMESPACES_MATCH_NO_LABELS):
         return selectors.matches(term.selector, other.labels)
     return _covers(incoming, term, other)
 
