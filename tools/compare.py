@@ -87,6 +87,10 @@ def agree(real: Answer, ours: Answer) -> bool:
     )
 
 
+def _deletions(objects: list[Json]) -> int:
+    return len(only(objects, "Scenario")["spec"]["steps"])
+
+
 def as_case(name: str, objects: list[Json], real: Answer) -> Json:
     """The real answer as a conformance case. Among equal nodes, the choice is left open."""
     pod = objects[-1]
@@ -102,6 +106,9 @@ def as_case(name: str, objects: list[Json], real: Answer) -> Json:
                 for key in real.victims
             ),
         ]
+        if real.nominated:
+            gone = {"metadata": {"deletionTimestamp": {"$matches": "."}}}
+            expect.append({"check": "count", "pods": "*", "has": gone, "is": len(real.victims) + _deletions(objects)})
     return {"id": f"sched-random/{name}", "about": "A random cluster.", "input": objects, "expect": expect}
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 
+import lightkube.models.core_v1  # noqa: F401  # slow, and every run needs it: a worker imports it before it forks
+
 from explorer.engine.kube.switches.apiserver import FIELDS
 from explorer.engine.kube.versions import Release
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.inputs import Document
-from explorer.engine.kube.objects import dig, template_path
+from explorer.engine.kube.objects import Json, dig, template_path
 from explorer.engine.kube.origin import Path, field_path
 
 
@@ -22,6 +22,7 @@ class Gap:
 class GapFinder:
     def __init__(self, cluster: Cluster, gaps: Iterable[Gap]) -> None:
         self._cluster = cluster
+        self._last_clean: Json | None = None
         # The paths of each kind are merged into a tree, so that a document costs only the fields that it has.
         self._trees: dict[str, dict[Any, Any]] = {}
         for gap in gaps:
@@ -31,11 +32,17 @@ class GapFinder:
             branch.setdefault(None, []).append(gap)
 
     def check(self, document: Document) -> None:
-        kind = document.ref.kind
+        kind, metadata = document.ref.kind, document.data.get("metadata")
+        unnamed = (
+            document.data | {"metadata": metadata | {"name": None}} if isinstance(metadata, dict) else document.data
+        )
+        if unnamed == self._last_clean:  # like pods come one after another
+            return
         found: list[tuple[Gap, Path]] = []
         _walk(self._trees.get(kind, {}), document.data, (), found)
         if kind != "Pod" and (path := template_path(kind)):
             _walk(self._trees.get("Pod", {}), dig(document.data, *path), path, found)
+        self._last_clean = None if found else unnamed
         for gap, where in found:
             origin = document.origin and document.origin.child(*where)
             self._cluster.unmodelled(document.ref, field_path(where), gap.why, origin, changes_pods=gap.changes_pods)

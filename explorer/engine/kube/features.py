@@ -6,6 +6,7 @@ Adding a feature takes one entry in `REGISTRY`. The container runtime is taken t
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from explorer.engine.kube.objects import Json, Object, dig
 from explorer.engine.kube.podspec import PodSpec
@@ -135,7 +136,13 @@ def discover(release: Release, config: Json) -> list[str]:
 
 def needed_to_run(spec: PodSpec, release: Release) -> list[str]:
     """What a component of this release requires of the pod's node: nothing, if its gate is off."""
-    return sorted(each.name for each in _in_force(release) if each.to_run and each.to_run(spec))
+    used = _used_by(spec)
+    return sorted(each.name for each in _in_force(release) if each in used) if used else []
+
+
+@lru_cache(maxsize=1024)  # every kubelet asks about the same specs
+def _used_by(spec: PodSpec) -> list[Feature]:
+    return [each for each in REGISTRY if each.to_run and each.to_run(spec)]
 
 
 def needed_to_update(old: PodSpec, new: PodSpec, release: Release) -> list[str]:

@@ -16,6 +16,7 @@ _EXPONENT = re.compile(r"[eE][-+]?[0-9]{1,3}")
 _BAD_SHAPE = "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'"
 _BAD_SUFFIX = "unable to parse quantity's suffix"
 _LONGEST = 1000
+_WRITTEN = (str, int, float, type(None))
 
 
 class QuantityError(ValueError):
@@ -59,7 +60,7 @@ def _parse(value: str | int | float | None) -> Quantity:
 
 def parse(value: object) -> Quantity:
     """Read a quantity, rounded up to a thousandth."""
-    if not isinstance(value, str | int | float | None):
+    if not isinstance(value, _WRITTEN):
         raise QuantityError(_BAD_SHAPE)
     return _parse(value)
 

@@ -66,7 +66,7 @@ class View:
         elif known is None:
             if present:
                 self.add(self.resident(pod))
-        elif present and _same_claim(known.pod, pod):
+        elif present and unchanged(known.pod, pod):
             known.pod = pod
         else:
             self._remove(known)
@@ -158,10 +158,12 @@ class View:
         return (namespace.labels if namespace else {}) | {"kubernetes.io/metadata.name": name}
 
 
-def _same_claim(old: Pod, new: Pod) -> bool:
+def unchanged(old: Pod, new: Pod) -> bool:
+    """Whether a bound pod still takes the same from its node, and looks the same to other pods."""
     return (
         old.spec is new.spec
         and old.labels is new.labels
         and old.deletion is new.deletion
+        and not new.finished
         and ((new.generation == 1 and not new.snapshot) or not (in_resize(old) or in_resize(new)))
     )

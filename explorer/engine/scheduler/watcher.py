@@ -9,7 +9,7 @@ from explorer.engine.scheduler.framework import Incoming, Plugin
 from explorer.engine.scheduler.profiles import Profiles
 from explorer.engine.scheduler.queue import Parked, Queue
 from explorer.engine.scheduler.shapes import Resident, Shape
-from explorer.engine.scheduler.view import KINDS, STORAGE_KINDS, View
+from explorer.engine.scheduler.view import KINDS, STORAGE_KINDS, View, unchanged
 
 
 class Watcher:
@@ -48,6 +48,10 @@ class Watcher:
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         if (pod := new or old) is None:
+            return
+        known = self._view.residents.get(pod.uid)
+        if known and new and new.node and not self._queue.expectant and unchanged(known.pod, new):
+            known.pod = new  # most news is of a status that changes nothing here
             return
         view, present = self._view, new is not None and not pod.finished
         if not pod.node:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from explorer.engine.core.records.resources import FeaturesMissed
 from explorer.engine.kube import features
 from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.podspec import PodSpec
 from explorer.engine.kubelet.admission import Refusal
 from explorer.engine.kubelet.extension import Extension
 
@@ -19,7 +18,6 @@ class DeclaredFeatures(Extension):
         self._kubelet, self._release = kubelet, kubelet.settings.release
         given = kubelet.node.status.get("declaredFeatures")
         self.declared: list[str] = features.discover(self._release, kubelet.settings.config) if given is None else given
-        self._supported: set[PodSpec] = set()
         self.node_changed()
 
     def node_changed(self) -> None:
@@ -30,13 +28,11 @@ class DeclaredFeatures(Extension):
             cluster.store.put(node.with_status(declaredFeatures=self.declared))
 
     def refuse_after_fit(self, pod: Pod) -> Refusal | None:
-        if pod.spec in self._supported:
-            return None
         if pod.spec.data.get("resources") and not self._release.enabled("PodLevelResources"):
             return Refusal("PodLevelResourcesNotSupported", "PodLevelResources feature gate is disabled")
-        if message := self._check(pod, features.needed_to_run(pod.spec, self._release), update=False):
+        needed = features.needed_to_run(pod.spec, self._release)
+        if needed and (message := self._check(pod, needed, update=False)):
             return Refusal("PodFeatureUnsupported", message)
-        self._supported.add(pod.spec)
         return None
 
     def pod_updated(self, worker: "PodWorker", old: Pod) -> None:
