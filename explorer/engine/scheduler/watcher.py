@@ -43,6 +43,8 @@ class Watcher:
         elif changed.kind == "Node" and self._queue.parked:
             self._queue.retry_where(lambda parked: not parked.plugins)
             self._retry(lambda plugin, incoming: plugin.node_helps and plugin.node_helps(incoming, old, new))
+        elif changed.kind in ("Namespace", "Service"):  # they decide which pods are peers
+            self._queue.retry_where(lambda _: True, expectant=True)
         elif changed.kind in STORAGE_KINDS and new:
             self._retry(lambda plugin, _: plugin.storage_helps)
 
