@@ -67,7 +67,8 @@ def consume(worker: str, queue: str, processes: int) -> None:
 
 def _keep_logging(**_: object) -> None:
     """Celery leaves logging alone if anything listens for this signal. Its pool's log would bypass our formatter."""
-    get_multiprocessing_logger().propagate = True
+    if pool_logger := get_multiprocessing_logger():
+        pool_logger.propagate = True
 
 
 def _limit_memory(**_: object) -> None:
