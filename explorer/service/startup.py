@@ -8,7 +8,9 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from explorer import environment
+from explorer.engine import InputError
 from explorer.environment import SettingError
+from explorer.guides import pages
 
 _MIGRATION_LOCK = 0x706F6466
 
@@ -16,6 +18,10 @@ _MIGRATION_LOCK = 0x706F6466
 def start(*required: str) -> None:
     """Check the settings, and bring the database up to date. Raises SettingError."""
     environment.require(environment.read(os.environ), *required)
+    try:
+        pages.pages()
+    except InputError as error:
+        raise SettingError(f"{pages.SETTING} is wrong: {error}") from None
     os.environ["DJANGO_SETTINGS_MODULE"] = "explorer.settings"
     django.setup()
     logging.captureWarnings(True)

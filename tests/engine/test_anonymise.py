@@ -86,3 +86,11 @@ def test_the_command_writes_files_and_never_over_one(tmp_path, capsys):
     assert "The outcome is the same" in capsys.readouterr().err
     assert codes((tmp_path / "out/input-1.yaml").read_text()) == codes(FORMS["yaml"])
     assert main(command) == 2
+
+
+def test_a_scheduler_plugins_arguments_keep_their_meaning():
+    plugin = {"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}
+    config = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+    done = anonymise(text(node(), pod(), config | {"profiles": [{"pluginConfig": [plugin]}]}))
+    assert done.same_outcome
+    assert "MostAllocated" in "".join(done.files.values())

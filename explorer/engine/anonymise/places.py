@@ -107,7 +107,8 @@ def _of_value(event: yaml.ScalarEvent, field: str, level: _Level) -> Treatment |
     if field in _MENTIONS or "fieldsV1" in within:
         return Treatment.MENTION
     named = field in ("name", "namespace") and not within & {"plugins", "pluginConfig", "os"}
-    return None if _ENUM.fullmatch(event.value) and not within & _FREE and not named else Treatment.NAME
+    free = (within & _FREE) - ({"args"} if "pluginConfig" in within else set())  # a plugin's are no command line
+    return None if _ENUM.fullmatch(event.value) and not free and not named else Treatment.NAME
 
 
 def _of_prose(text: str, position: int) -> Iterator[Place]:
