@@ -52,7 +52,7 @@ def url_of(item: Json) -> str:
 def _stage(item: Json) -> int:
     """podfate's order of creation, except that an object follows its owner or claim, whose new uid it needs."""
     if item["kind"] == "Pod" or item["kind"] in WORKLOAD_KINDS:
-        return 3 + bool(item["metadata"].get("ownerReferences")) * (1 + (item["kind"] == "Pod"))
+        return 3 if not item["metadata"].get("ownerReferences") else 5 if item["kind"] == "Pod" else 4
     return {"Namespace": 0, "PersistentVolume": 2, "Node": 2}.get(item["kind"], 1)
 
 
@@ -62,10 +62,12 @@ class Client:
         self._namespaces = {"default", "kube-system"}
         self._uids: dict[tuple[str, str, str], str] = {}
 
-    def load(self, objects: Iterable[Json], create: Callable[[list[Json]], object]) -> None:
-        """Hand the objects to `create` stage by stage."""
+    def load(
+        self, objects: Iterable[Json], create: Callable[[Json], object], mapper: Callable[..., Iterable[object]] = map
+    ) -> None:
+        """Hand the objects to `create`, stage by stage."""
         for stage, items in itertools.groupby(sorted((o for o in objects if o["kind"] in KINDS), key=_stage), _stage):
-            create(list(items))
+            list(mapper(create, items))
             if stage == 1:
                 time.sleep(0.2)  # admission plugins read these through caches
 

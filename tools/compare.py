@@ -95,7 +95,7 @@ def as_case(name: str, objects: list[Json], real: Answer) -> Json:
     """The real answer as a conformance case. Among equal nodes, the choice is left open."""
     pod = objects[-1]
     if real.node:
-        expect = [{"check": "scores", "pod": _key(pod), "has": real.scores or {real.node: {}}}]
+        expect: list[Json] = [{"check": "scores", "pod": _key(pod), "has": real.scores or {real.node: {}}}]
     else:
         event = {"reason": "FailedScheduling", "message": real.message}
         expect = [
@@ -115,7 +115,7 @@ def as_case(name: str, objects: list[Json], real: Answer) -> Json:
 def trials(plane: ControlPlane, client: Client, version: str, seed: int) -> Iterator[tuple[list[Json], Answer, Answer]]:
     """Each question's input, the real answer and ours."""
     cluster = RandomCluster(seed)
-    client.load(cluster.objects, lambda items: [client.must_create(item) for item in items])
+    client.load(cluster.objects, client.must_create)
     steps = []
     for pod in cluster.terminating:
         client.api.delete(url_of(pod))
@@ -155,7 +155,7 @@ def main() -> int:
     counts: Counter[str] = Counter()
     with ControlPlane(args.version) as plane:
         client = Client(plane.api)
-        client.load(COMMON, lambda items: [client.must_create(item) for item in items])
+        client.load(COMMON, client.must_create)
         for seed in range(args.seed, args.seed + args.clusters):
             for objects, real, ours in trials(plane, client, args.version, seed):
                 counts["placed" if real.node else "preempting" if real.nominated else "unschedulable"] += 1

@@ -44,6 +44,7 @@ class RandomCluster:
     def __init__(self, seed: int) -> None:
         self._random = Random(seed)
         self._claims: dict[str, bool] = {}  # whether each is bound
+        self._with_port: set[str] = set()
         self._minutes = self._random.sample(range(60), 60)  # distinct start times leave preemption no ties
         self.nodes = [self._node(f"n{number}") for number in range(self._random.randint(2, 8))]
         storage = self._storage() if self.chance(0.35) else []
@@ -86,7 +87,7 @@ class RandomCluster:
         return make("Node", name, {"labels": labels}, spec=spec, status={"allocatable": room, "images": images})
 
     def _storage(self) -> list[Json]:
-        waits = {"volumeBindingMode": "WaitForFirstConsumer"}
+        waits: Json = {"volumeBindingMode": "WaitForFirstConsumer"}
         zones = [{"matchLabelExpressions": [{"key": ZONE, "values": ["a", "b"]}]}]
         made = [
             make("StorageClass", "local", provisioner="kubernetes.io/no-provisioner", **waits),
@@ -103,10 +104,12 @@ class RandomCluster:
             claim = make("PersistentVolumeClaim", name)
             claim["spec"] = {"accessModes": [mode], "storageClassName": storage_class, "resources": size}
             if bound:
-                volume = self._volume(name, storage_class, mode) | {"status": {"phase": "Bound"}}
+                volume = self._volume(name, storage_class, mode)
+                volume["status"] = {"phase": "Bound"}
                 volume["spec"]["claimRef"] = {"namespace": "default", "name": name}
                 claim["metadata"]["annotations"] = {"pv.kubernetes.io/bind-completed": "yes"}
-                claim["spec"]["volumeName"], claim["status"] = name, {"phase": "Bound"}
+                claim["spec"]["volumeName"] = name
+                claim["status"] = {"phase": "Bound"}
                 made.append(volume)
             made.append(claim)
             self._claims[name] = bound
@@ -169,7 +172,12 @@ class RandomCluster:
 
     def _running(self, name: str) -> Json:
         pod = self.pod(name, bound=True)
-        pod["spec"]["nodeName"] = self.one(*self.nodes)["metadata"]["name"]
+        node = pod["spec"]["nodeName"] = self.one(*self.nodes)["metadata"]["name"]
+        for container in (*pod["spec"]["containers"], *pod["spec"].get("initContainers", ())):
+            if "ports" in container and node in self._with_port:
+                del container["ports"]  # a kubelet never runs two pods with one host port
+            elif "ports" in container:
+                self._with_port.add(node)
         pod["metadata"]["labels"]["guarded"] = "yes"  # budgets leave out later pods, so their status holds
         started, ready = f"2020-01-01T00:{self._minutes.pop():02}:00Z", {"type": "Ready", "status": "True"}
         return pod | {"status": {"phase": "Running", "startTime": started, "conditions": [ready]}}

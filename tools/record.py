@@ -7,13 +7,17 @@ error: each is a change to model. Every case is played twice, and dropped if the
 import argparse
 import json
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from tests.conformance.judge import fits, observe
+from tests.conformance import judge
 from tools.client import only
 from tools.control_plane import Json
 from tools.replay import replay
+
+fits: Callable[[Any, Any], bool] = judge.fits
+observe: Callable[[Any, Json], tuple[Any, Any]] = judge.observe
 
 _ANSWERABLE = ("request", "pod", "count", "event", "scores")
 

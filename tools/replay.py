@@ -43,7 +43,7 @@ class Replay:
     def run(self, times: Iterable[float] = ()) -> dict[float | None, Json]:
         """The Result at each of these times, and under None at the end."""
         results: dict[float | None, Json] = {}
-        self._client.load(self._objects, lambda items: [self._create(item) for item in items])
+        self._client.load(self._objects, self._create)
         self._start_controllers()
         self._scheduler = RealScheduler(self._plane, only(self._objects, "KubeSchedulerConfiguration"))
         wait_for(lambda: self._scheduler.read() or self._scheduler.synced, "kube-scheduler")

@@ -29,7 +29,7 @@ def time_scheduler(objects: list[Json], version: str) -> Timing:
     answered: set[str] = set()
     with ControlPlane(version) as plane, ThreadPoolExecutor(4) as pool:
         client = Client(plane.api)
-        client.load(objects, lambda items: list(pool.map(client.must_create, items)))
+        client.load(objects, client.must_create, pool.map)
         scheduler = real_scheduler.start(plane, only(objects, "KubeSchedulerConfiguration"), "-v=2")
         deadline = time.monotonic() + _PATIENCE
         while len(answered) < pending:

@@ -82,7 +82,7 @@ class Streak:
         rows = self._rows
         if not len(rows):
             return None
-        totals = keys.take(rows)
+        totals = keys if len(rows) == len(keys) else keys.take(rows)
         for scorer, weight in self._scorers:
-            totals += scorer.score(rows, nothing) * weight
+            totals = totals + scorer.score(rows, nothing) * weight
         return int(rows[totals.argmax()])

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.engine.kube import nodes, selectors
 from explorer.engine.kube.objects import Json, Object
 from explorer.engine.kube.predicates import HARD_EFFECTS, untolerated
-from explorer.engine.scheduler.columns import Column, Mask
+from explorer.engine.scheduler.columns import Column, Mask, NodeTable
 from explorer.engine.scheduler.config import Spread, as_json
 from explorer.engine.scheduler.framework import MAX_SCORE, Check, Extra, Failure, Incoming, Plugin, Rows, Scorer
 from explorer.engine.scheduler.shapes import Resident, Shape
@@ -144,50 +144,73 @@ def _too_many(each: _Constraint, here: Column, fewest: Column | int, domains: in
 
 
 class _Evenness(Scorer):
+    """Nodes in the same domains, with as many peers on them, score alike. So each such class is scored once."""
+
     local = False
 
     def __init__(self, incoming: Incoming, rules: list[Json]) -> None:
+        table, own = incoming.table, incoming.pod.spec.data.get("topologySpreadConstraints")
         # Only the system's defaults put up with a node that lacks a key.
-        lenient = incoming.args.defaulting_type == "System" and not incoming.pod.spec.data.get(
-            "topologySpreadConstraints"
-        )
-        self._keyed = incoming.table.everywhere() if lenient else _keyed(incoming, rules)
+        lenient = incoming.args.defaulting_type == "System" and not own
+        self._keyed = table.everywhere() if lenient else _keyed(incoming, rules)
         self._constraints = [_Constraint(incoming, rule, self._keyed) for rule in rules]
+        self._by_node = next((each for each in self._constraints if each.key == nodes.HOSTNAME), None)
+        keys = tuple(each.key for each in self._constraints)
+        self._places, self._examples = table.memo(("spread", keys), lambda: _places(table, keys))
         self._rows: Rows | None = None
 
-    def _prepare(self, rows: Rows) -> None:
-        """What holds for as long as the same nodes are feasible."""
-        self._rows, self._rated = rows, self._keyed[rows]
-        self._among = among = np.arange(len(self._keyed))[rows][self._rated]
-        self._terms: list[tuple[Column, Column, float, int, Mask | None]] = []
+    def _classify(self, rows: Rows) -> None:
+        """A class is a number: the peers on the node times the number of places, plus its place."""
+        self._rows, self._listed = rows, np.arange(len(self._keyed))[rows]
+        self._classes = self._places[rows] + (self._by_node.on_node[rows] * len(self._examples) if self._by_node else 0)
+        self._sizes = np.bincount(self._classes)
+        self._survey()
+
+    def _survey(self) -> None:
+        """What holds until a class empties or a new one appears."""
+        present = self._sizes.nonzero()[0]
+        self._rated = present[self._keyed[self._examples[present % len(self._examples)]]]
+        peers, places = np.divmod(self._rated, len(self._examples))
+        self._terms: list[tuple[Column, Column | slice, float, int, Mask]] = []
         for each in self._constraints:
-            codes, labelled = each.domains.codes[among], each.labelled[among]
+            codes, labelled = each.domains.codes[self._examples[places]], each.labelled[self._examples[places]]
             by_node = each.key == nodes.HOSTNAME
-            weight = math.log((len(among) if by_node else np.count_nonzero(np.bincount(codes))) + 2)
-            counts, index = (each.on_node, among) if by_node else (each.in_domain, codes)
-            self._terms.append((counts, index, weight, each.max_skew - 1, None if labelled.all() else labelled))
+            weight = math.log((self._sizes[self._rated].sum() if by_node else len(set(codes.tolist()))) + 2)
+            counts, index = (peers, slice(None)) if by_node else (each.in_domain, codes)
+            self._terms.append((counts, index, weight, each.max_skew - 1, labelled))
 
     def score(self, rows: Rows, extra: Extra) -> Column | int:
         if rows is not self._rows:
-            self._prepare(rows)
-        if not len(self._among):
+            self._classify(rows)
+        if not len(self._rated):
             return 0
-        terms = []
-        for counts, index, weight, allowance, labelled in self._terms:
-            term = (counts * weight + allowance).take(index)
-            terms.append(term if labelled is None else term * labelled)
+        terms = [(counts[index] * weight + skew) * labelled for counts, index, weight, skew, labelled in self._terms]
         points = (sum(terms[1:], terms[0]) + 0.5).astype(np.int64)
-        least, most = int(points.min()), int(points.max())
-        rated: Column | int = (most + least - points) * MAX_SCORE // most if most else MAX_SCORE
-        if len(self._among) == len(self._rated):
-            return rated
-        scores = np.zeros(len(self._rated), np.int64)
-        scores[self._rated] = rated
-        return scores
+        listed, scores = points.tolist(), np.zeros(len(self._sizes), np.int64)
+        least, most = min(listed), max(listed)
+        scores[self._rated] = (most + least - points) * MAX_SCORE // most if most else MAX_SCORE
+        return scores.take(self._classes)
 
     def placed(self, row: int) -> None:
         for each in self._constraints:
             each.placed(row)
+        if self._by_node and self._by_node.step:
+            position = self._listed.searchsorted(row)
+            old = int(self._classes[position])
+            new = self._classes[position] = old + len(self._examples)
+            if new >= len(self._sizes):
+                self._sizes = np.pad(self._sizes, (0, len(self._examples)))
+            self._sizes[old] -= 1
+            self._sizes[new] += 1
+            if not self._sizes[old] or self._sizes[new] == 1:
+                self._survey()
+
+
+def _places(table: NodeTable, keys: tuple[str, ...]) -> tuple[Column, Column]:
+    """A number for each node's combination of domains, and a row that has each. Host names are not told apart."""
+    traits = [table.labelled(key) if key == nodes.HOSTNAME else table.domains(key).codes for key in keys]
+    _, examples, places = np.unique(np.array(traits, np.int64), axis=1, return_index=True, return_inverse=True)
+    return places.reshape(-1), examples
 
 
 def _check(incoming: Incoming) -> Check | None:
