@@ -7,6 +7,7 @@ from pathlib import Path
 from re import Match
 
 from explorer.engine import InputError, result
+from explorer.engine.intake.edits import scenario_edit, scenario_origin
 from explorer.engine.kube import nodes, times
 from explorer.engine.overview import Overview, overview
 from explorer.engine.reports import views
@@ -81,7 +82,7 @@ def _block(page: Page, code: str, directive: Match[str], outcomes: Outcomes) -> 
             case "run":
                 return Ran(path, outcome, overview(outcome))
             case "fix":
-                before, after = (each.read_text(encoding="utf-8-sig") for each in (page.file(first, code), path))
+                before, after = (_without_expectations(each) for each in (page.file(first, code), path))
                 return Fixed(path, "".join(diff("", before, after).splitlines(keepends=True)[2:]), overview(outcome))
             case "node":
                 return _node_views(outcome, rest[0], rest[1], times.parse_duration(rest[2]))
@@ -93,6 +94,12 @@ def _block(page: Page, code: str, directive: Match[str], outcomes: Outcomes) -> 
     except (LookupError, ValueError) as error:
         cause = f"{directive[0]} asks for something that the run does not have: {error}"
         raise InputError(str(page.folder / "index.md"), None, cause) from None
+
+
+def _without_expectations(path: Path) -> str:
+    """`expect` is for the page's check, and no part of the fix."""
+    files = {"file": path.read_text(encoding="utf-8-sig")}
+    return (scenario_edit(files, ("expect",), None, "remove") if scenario_origin(files) else files)["file"]
 
 
 def _fact(outcome: Outcome, code: str, key: str) -> str:

@@ -25,6 +25,7 @@ def codes(text):
     "text",
     [
         SHORT,
+        SHORT.replace("used", "u\nsed"),
         f"> Pod was rejected: {SHORT}",
         SHORT.replace("enough ", "enough\n    ").replace(", used", ",\n    used"),
         f"message: '{SHORT.replace(chr(39), chr(39) * 2)}'\nreason: OutOfCpu",
@@ -82,6 +83,44 @@ def test_the_clean_up_is_for_one_reason_in_one_namespace():
 def test_a_failure_that_we_do_not_simulate_says_so(text, code):
     assert codes(text) == [code]
     assert "does not simulate" in " ".join(told(text).paragraphs)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ('error: deployment "web" exceeded its progress deadline', "ProgressDeadlineExceeded"),
+        ("Cannot evict pod as it would violate the pod's disruption budget.", "DrainBlocked"),
+        ("Job has reached the specified backoff limit", "BackoffLimitExceeded"),
+        ('Error from server (NotFound): pods "web" not found', "NotFound"),
+        ('Error from server (AlreadyExists): pods "web" already exists', "AlreadyExists"),
+        ("status:\n  resize: Infeasible", "ResizeInfeasible"),
+    ],
+)
+def test_what_kubectl_and_the_controllers_say_is_recognised(text, code):
+    assert codes(text) == [code]
+
+
+def test_a_reason_keeps_the_name_that_it_quotes():
+    (finding,) = simulate('0/2 nodes are available: persistentvolumeclaim "data" not found.').to_dict()["findings"]
+    assert finding["facts"]["reasons"] == {'persistentvolumeclaim "data" not found': 2}
+
+
+def test_an_old_event_of_a_workload_that_has_recovered_is_resolved():
+    owner = {"ownerReferences": [{"kind": "ReplicaSet", "name": "web-1", "controller": True}]}
+    running = pod(nodeName="node-a") | {"metadata": {"name": "web-1-a"} | owner, "status": {"phase": "Running"}}
+    event = {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "type": "Warning",
+        "reason": "FailedCreate",
+        "metadata": {"name": "e"},
+    }
+    event |= {
+        "involvedObject": {"kind": "ReplicaSet", "name": "web-1"},
+        "message": 'pods "a" is forbidden: exceeded quota: q',
+    }
+    (finding,) = run(node(), running, event)["findings"]
+    assert (finding["code"], finding["resolvedAt"]) == ("Forbidden", 0)
 
 
 def test_a_plain_error_is_read_by_its_exit_code():

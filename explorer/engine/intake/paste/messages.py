@@ -32,6 +32,10 @@ def resource_code(resource: str) -> str:
 
 def _shortage(found: re.Match[str], before: str) -> Sighting:
     amounts = dict(zip(("requested", "used", "capacity"), found.groups()[2:], strict=True))
+    if not amounts["capacity"]:  # a terminal may have broken the line inside a word or a number
+        joined = re.sub(r"\s", "", found.string[found.end(2) : found.end(2) + 120].replace("\n", "", 1).split("\n")[0])
+        if whole := re.match(rf",requested:{_NUMBER},used:{_NUMBER},capacity:{_NUMBER}", joined):
+            amounts = dict(zip(amounts, whole.groups(), strict=True))
     facts: Json = {"resource": found[2]} | {name: int(value) for name, value in amounts.items() if value}
     # A deferred resize has the same words, after its own reason, or before it in a condition.
     after = re.split(r"\n\s*(?:-|\}|\n)", found.string[found.end() : found.end() + 200])[0]
@@ -44,7 +48,7 @@ def _shortage(found: re.Match[str], before: str) -> Sighting:
 
 def _no_node(found: re.Match[str], _: str) -> Sighting:
     nodes, listed = int(found[1]), " ".join(found[2].split())
-    listed = re.split(r" ?(?:no new claims|preemption:)|\" |\"$", listed)[0].rstrip(".'\"`, ")
+    listed = re.split(r" ?(?:no new claims|preemption:)|\" [\w.]+=|\",|\"$", listed)[0].rstrip(".'\"`, ")
     items = [re.fullmatch(r"(?:(\d{1,9}) )?(.+)", item) for item in re.split(r", (?=\d+ )", listed)]
     reasons = {item[2]: int(item[1] or nodes) for item in items if item}
     return Sighting("FailedScheduling", {"nodes": nodes, "reasons": reasons})
@@ -130,6 +134,12 @@ _SIGNATURES: list[tuple[str, Reader]] = [
     (rf"\b([a-z]+?)s(?:\.[\w.]+)? {_OBJECT} is forbidden: (?!User ){_REST}", _named("Forbidden", "kind", "name")),
     (rf"(?:exceeded quota: |failed quota: |violates PodSecurity \"){_REST}", _named("Forbidden")),
     (rf"(?:\w+ in version \"\w+\" cannot be handled as|strict decoding error: ){_REST}", _named("BadRequest")),
+    (rf"\(NotFound\): (?:[^\n]*: )?([a-z]+?)s(?:\.[\w.]+)? {_OBJECT} not found", _named("NotFound", "kind", "name")),
+    (rf"\b([a-z]+?)s(?:\.[\w.]+)? {_OBJECT} already exists", _named("AlreadyExists", "kind", "name")),
+    (rf"(deployment) {_OBJECT} exceeded its progress deadline", _named("ProgressDeadlineExceeded", "kind", "name")),
+    (rf"ReplicaSet {_OBJECT} has timed out progressing", _named("ProgressDeadlineExceeded")),
+    (r"Cannot evict pod as it would violate the pod's disruption budget", _named("DrainBlocked")),
+    (r"Job has reached the specified backoff limit", _named("BackoffLimitExceeded")),
     (rf"[Bb]ack-off pulling image {_OBJECT}", _named("ImagePullBackOff", "image")),
     (rf"Failed to pull image {_OBJECT}{_REST}", _named("ErrImagePull", "image")),
     (
@@ -159,6 +169,7 @@ DISTINCT_REASONS = (
     "OOMKilled|CrashLoopBackOff|ImagePullBackOff|ErrImagePull|ErrImageNeverPull|InvalidImageName|FailedScheduling"
     "|CreateContainerConfigError|FailedMount|FailedAttachVolume|FailedCreatePodSandBox|ContainerStatusUnknown"
     "|UnexpectedAdmissionError|NodeShutdown|ResizeDeferred|ResizeInfeasible|PodFeatureUnsupported|PodOSNotSupported"
+    "|ProgressDeadlineExceeded|BackoffLimitExceeded"
 )
 PLAIN_REASONS = "Evicted|Preempted|Preempting|NodeAffinity|NodePorts|TaintToleration|DeadlineExceeded|Error|Shutdown"
 OUT_OF = r"(?i:OutOf(?:cpu|memory|pods|ephemeral-storage))|OutOf(?:hugepages-\w+|[\w.-]+\.[a-z]+/[\w.-]*\w)"

@@ -25,12 +25,12 @@ _DECORATION = re.compile(r"\x1b\[[0-9;]*m|^(?:> )+|^\s*[│╷╵]|│\s*$")
 _ESCAPES = {"\\u0027": "'", "''": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\\u003e": ">", "\\n": " "}
 _REASON = re.compile(
     rf"(?<![\w/.-])({DISTINCT_REASONS}|{OUT_OF})(?![\w/-])"
-    rf"|(?i:reason)\W+({PLAIN_REASONS}|Unschedulable|Deferred|Infeasible)\b"
+    rf"|(?i:reason|resize)\W+({PLAIN_REASONS}|Unschedulable|Deferred|Infeasible)\b"
     rf"|\b(?:Warning|Normal)\s+(Evicted|Preempted|Preempting|NodeAffinity)\s"
     rf"|\A\W*((?i:{DISTINCT_REASONS}|Evicted|Preempted|NodeAffinity))\W*\Z"
 )
 _EXIT_CODE = re.compile(r"(?i)\bexit(?:ed with)?[ _-]?(?:code|status)\W{1,4}(\d{1,3})\b")
-_CONTAINER_NAME = re.compile(r"^[\s-]*\"?name\"?:\s*\"?([a-z0-9-]+)", re.MULTILINE)
+_CONTAINER_NAME = re.compile(r"(?<![\w.])name\"?:\s*\"?([a-z0-9-]+)")
 _CLUES = {
     "killed": r"failed (?:liveness|startup) probe",
     "restarted": r"Starting kubelet|Rebooted",

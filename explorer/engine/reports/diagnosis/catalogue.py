@@ -10,6 +10,7 @@ from explorer.engine.reports.findings.model import Explanation
 _DESCRIBE = ("See the pod's events", "kubectl describe pod {pod} -n {namespace}")
 _LOGS = ("Read what the container last printed", "kubectl logs {pod} -n {namespace} -c {container} --previous")
 _NODE = ("See the node's conditions and events", "kubectl describe node {node}")
+_WARNINGS = ("See what goes wrong with its pods", "kubectl get events -n {namespace} --field-selector=type=Warning")
 _NOT_SIMULATED = "podfate recognises this failure, but does not simulate it."
 _FINAL = "A rejection is final: a controller replaces the pod, and a bare pod stays Failed."
 
@@ -153,6 +154,29 @@ ENTRIES = {
         "The API server could not decode {who}.",
         "A field is misspelt, misplaced or of the wrong type. Give podfate the manifest to see the line.",
         ("Try it without making it", "kubectl apply --dry-run=server -f FILE"),
+    ),
+    "NotFound": Entry(
+        "The API server has no {who}.",
+        "It may be in another namespace, or have been replaced under another name.",
+        ("Look in every namespace", "kubectl get all -A"),
+    ),
+    "AlreadyExists": Entry(
+        "The name of {who} is taken.",
+        "`kubectl create` fails where `kubectl apply` would update.",
+        ("Update it instead", "kubectl apply -f FILE"),
+    ),
+    "ProgressDeadlineExceeded": Entry(
+        "A rollout has passed its progress deadline.",
+        "This is a symptom: a new pod is pending, refused or not ready. Nothing is rolled back.",
+        _WARNINGS,
+    ),
+    "BackoffLimitExceeded": Entry(
+        "A Job gave up.", "This is a symptom: its pods' own failures are the cause.", _WARNINGS
+    ),
+    "DrainBlocked": Entry(
+        "A disruption budget holds a drain back.",
+        "It passes once a replacement is ready, and lasts if the budget allows nothing or a replacement is stuck.",
+        ("See what each budget allows", "kubectl get pdb -A"),
     ),
     "CreateContainerConfigError": Entry(
         "The kubelet cannot put together the configuration of a container of {who}.",

@@ -16,9 +16,9 @@ def _merged(case: Case, found: list[Finding]) -> list[Finding]:
     """A failure that the input reports and the run repeats is one finding, with the reported facts."""
 
     def key(finding: Finding) -> object:
-        return finding.code, finding.uid, finding.facts.get("probe"), finding.facts.get("container")
+        return finding.code, finding.uid or finding.ref, finding.facts.get("probe"), finding.facts.get("container")
 
-    observed = {key(finding): finding for finding in found if finding.observed and finding.uid}
+    observed = {key(finding): finding for finding in found if finding.observed and finding.ref}
     if not observed:
         return found
     kept = []

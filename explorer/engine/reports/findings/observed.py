@@ -32,7 +32,9 @@ def find(case: Case) -> Iterator[Finding]:
         if life:
             resolved_at = _resolved_at(case, life, seen, recovered)
         else:
-            resolved_at = 0 if seen.event and lives and seen.ref and seen.ref.kind == "Pod" else None  # it is gone
+            # An Event outlives its pod, and the trouble of a workload that has since recovered.
+            past = seen.ref and ((lives and seen.ref.kind == "Pod") or history.root(seen.ref) in recovered)
+            resolved_at = 0 if seen.event and past else None
         yield Finding(
             code=seen.code,
             ref=seen.ref,
