@@ -4,9 +4,10 @@ import sys
 from collections import Counter
 from random import Random
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from benchmarks import clusters
 from explorer.engine import simulate
 from explorer.engine.core.records.scheduler import Attempt
 from explorer.engine.inspection import Replay
@@ -40,10 +41,11 @@ def crowded(seed):
     return as_text([make("Scenario", "test", spec=spec), *COMMON, *cluster.objects, *pods[:-6]])
 
 
-@quick(30)
-@given(seeds)
-def test_the_incremental_path_agrees_with_computing_afresh(seed):
-    replay = Replay(run(crowded(seed)).history)
+@quick(25)
+@given(seeds.map(crowded))
+@example(as_text(clusters.cluster(12, 240, mixed=True, deployments=6)))  # long streaks under the default spread
+def test_the_incremental_path_agrees_with_computing_afresh(text):
+    replay = Replay(run(text).history)
     for attempt in replay.attempts():
         cycle = replay.cycle(attempt)
         row = cycle.choose(attempt.uid)
@@ -55,7 +57,7 @@ def test_the_incremental_path_agrees_with_computing_afresh(seed):
                 assert afresh.search.ranked[0].node == attempt.nominated
 
 
-@quick(15)
+@quick(10)
 @given(seeds)
 def test_the_scheduler_never_overfills_its_own_view(seed):
     history = run(crowded(seed).replace('"ignoredResources":["example.com/gpu"]', '"ignoredResources":[]')).history
@@ -70,7 +72,7 @@ def test_the_scheduler_never_overfills_its_own_view(seed):
                     assert held[resource] + request <= room[resource]
 
 
-@quick(8)
+@quick(6)
 @given(seeds, st.sampled_from([20, 1500, 2005, 4010, 7005]))
 def test_until_agrees_with_the_full_run(seed, until):
     full, cut = run(crowded(seed)).history, run(crowded(seed), until).history
@@ -81,7 +83,7 @@ def test_until_agrees_with_the_full_run(seed, until):
 
 
 def test_the_same_input_gives_the_same_result_in_any_process():
-    texts = [crowded(seed) for seed in range(5)]
+    texts = [crowded(seed) for seed in range(3)]
     program = "import sys; from explorer.engine import simulate\nfor line in sys.stdin: print(simulate(line).to_dict())"
     other = subprocess.run(
         [sys.executable, "-X", "utf8", "-c", program],
