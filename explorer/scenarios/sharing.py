@@ -3,12 +3,13 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
-from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from explorer.scenarios import ownership, retention, runs, storage
 from explorer.scenarios.kinds.anonymise import files_of
 from explorer.scenarios.models import Run, Scenario
+from explorer.scenarios.views import attachment
 from explorer.service.refusals import refuse
 
 
@@ -29,8 +30,7 @@ def anonymise(request: HttpRequest, scenario_id: str) -> HttpResponse:
             storage.submit(files_of(run), namespace=run.summary["namespace"], owner=ownership.claim(request))
         )
     if run.status == Run.Status.DONE and "download" in request.GET:
-        headers = {"Content-Disposition": content_disposition_header(True, "podfate-anonymised.yaml")}
-        return HttpResponse("\n---\n".join(files_of(run).values()), "application/yaml; charset=utf-8", headers=headers)
+        return attachment("podfate-anonymised.yaml", files_of(run), run.summary["namespace"])
     return render(request, "service/anonymise.html", {"scenario": scenario, "run": run})
 
 

@@ -1,6 +1,7 @@
 """The scenario page, its fragments, and its forms for an iframe and a file."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
+from explorer.engine.intake.joining import joined
 from explorer.engine.result import paused_collector
 from explorer.guides import examples
 from explorer.scenarios import editing, links, openings, runs, tabs
@@ -78,6 +80,10 @@ def embed(request: HttpRequest, scenario_id: str) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, scenario_id: str) -> HttpResponse:
-    texts = get_object_or_404(Scenario, id=scenario_id).texts.values()
-    headers = {"Content-Disposition": content_disposition_header(True, "podfate-scenario.yaml")}
-    return HttpResponse("\n---\n".join(texts), content_type="application/yaml; charset=utf-8", headers=headers)
+    scenario = get_object_or_404(Scenario, id=scenario_id)
+    return attachment("podfate-scenario.yaml", scenario.texts, scenario.namespace)
+
+
+def attachment(name: str, files: Mapping[str, str], namespace: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(joined(files, namespace), content_type="application/yaml; charset=utf-8", headers=headers)

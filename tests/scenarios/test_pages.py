@@ -1,8 +1,9 @@
 import pytest
 from django.core.management import call_command
 
+from explorer.engine import simulate
 from explorer.scenarios.models import Scenario
-from tests.build import RACE, pod, text, workload
+from tests.build import RACE, node, pod, text, workload
 
 
 def test_a_shared_page_tells_a_hundred_failures_as_one_story_without_javascript(client, share):
@@ -60,6 +61,12 @@ def test_a_page_waits_for_its_run_and_then_shows_unreadable_input_with_its_text(
 
 def test_the_download_is_the_input(client, share):
     assert client.get(f"/s/{share(RACE)}/download").text == RACE
+
+
+def test_the_download_keeps_the_namespace_field(client, db):
+    address = client.post("/s", {"name": "a.yaml", "text": text(node(), workload()), "namespace": "shop"}).url
+    pods = simulate(client.get(address.replace("?edit", "/download")).text).to_dict()["pods"]
+    assert {each["metadata"]["namespace"] for each in pods} == {"shop"}
 
 
 @pytest.mark.parametrize("code", ["OutOfcpu", "outofmemory", "OUTOFPODS", "OutOfnvidia.com/gpu"])

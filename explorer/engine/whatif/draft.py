@@ -26,6 +26,8 @@ from explorer.engine.reports.history import History
 
 EDITS = "edits.yaml"
 LARGEST_EDITABLE = 512 * 1024
+# Read in place of the attached files, since intake refuses `kubectl top` with no object beside it. It skips this kind.
+_STAND_IN = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: attached}\n"
 
 Changes = Mapping[Path, Any]  # new values by path; None removes one
 
@@ -49,6 +51,8 @@ class Draft:
         files = {name: text for name, text in self.files.items() if name not in self._unread and text.strip()}
         if not any(line.strip(" -") and line.strip()[0] != "#" for text in files.values() for line in text.split("\n")):
             return Input([], Scenario(), None, Release(), 0)
+        if self._unread:
+            files[min(self._unread)] = _STAND_IN
         return read(Sources(files), DEFAULT_LIMITS, self.namespace or None)
 
     @cached_property

@@ -19,7 +19,8 @@ MI, GI = 2**20, 2**30
 _CPU_TIERS = ((1000, 0.06), (1000, 0.01), (2000, 0.005), (10**6, 0.0025))
 _GKE_MEMORY_TIERS = ((4 * GI, 0.25), (4 * GI, 0.2), (8 * GI, 0.1), (112 * GI, 0.06), (2**50, 0.02))
 _AKS_CPU = {2: 100, 4: 140, 8: 180, 16: 260}
-_DISKS = {"GKE": 100 * GI, "EKS": 20 * GI, "AKS": 128 * GI}
+_AKS_DISK = {2: 128 * GI, 4: 128 * GI, 8: 256 * GI, 16: 512 * GI}
+_DISKS = {"GKE": 100 * GI, "EKS": 20 * GI}
 _LATEST = Release(NEWEST)
 
 
@@ -40,17 +41,21 @@ class Preset:
         return f"{self.provider} {self.machine} · {self.cores} CPUs, {self.gibibytes} GiB"
 
     @property
+    def disk(self) -> int:
+        return _AKS_DISK[self.cores] if self.provider == "AKS" else _DISKS[self.provider]
+
+    @property
     def capacity(self) -> Amounts:
         sizes = {"cpu": self.cores * 1000, "memory": self.gibibytes * GI}
-        return sizes | {"ephemeral-storage": _DISKS[self.provider], "pods": self.pods}
+        return sizes | {"ephemeral-storage": self.disk, "pods": self.pods}
 
     @property
     def eviction_threshold(self) -> Amounts:
-        return {"memory": 100 * MI, "ephemeral-storage": _DISKS[self.provider] // 10 // MI * MI}
+        return {"memory": 100 * MI, "ephemeral-storage": self.disk // 10 // MI * MI}
 
     def reserved(self, release: Release = _LATEST) -> Amounts:
         """`kubeReserved`, on a node pool made with this release."""
-        cpu, memory, disk = _tiered(self.cores * 1000, _CPU_TIERS), self.gibibytes * GI, _DISKS[self.provider]
+        cpu, memory, disk = _tiered(self.cores * 1000, _CPU_TIERS), self.gibibytes * GI, self.disk
         if self.provider == "EKS":
             return {"cpu": cpu, "memory": (11 * self.pods + 255) * MI, "ephemeral-storage": GI}
         if self.provider == "AKS":

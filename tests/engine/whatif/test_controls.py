@@ -138,3 +138,19 @@ def test_a_dump_is_left_alone_and_the_changes_are_a_small_text_on_top(padding):
     assert draft.files["dump.json"] == dump
     assert [each["kind"] for each in yaml.safe_load_all(draft.files[EDITS])].count("Deployment") == 1
     assert phases(run(draft.files)) == ["Pending", "Running", "Running", "Running"]
+
+
+def test_an_app_control_edits_the_written_entry_beside_measured_usage():
+    written = [{"pods": "default/web-*", "container": "app", "timeline": [{"at": "0s", "memory": "5Mi"}]}]
+    given = text(node(), workload(pod_spec=PROBED), pod("solo"), scenario(apps=written))
+    files = {"input.yaml": given, "top.txt": "NAME   CPU(cores)   MEMORY(bytes)\nsolo   5m           20Mi\n"}
+    assert (len(result.run(files).history.scenario.apps), len(Draft(files).scenario.apps)) == (2, 1)
+    assert moved(files, (f"{APP}/app/memory", "9Mi"))["input.yaml"] == given.replace("5Mi", "9Mi")
+
+
+def test_an_attached_dump_has_controls_beside_a_file_that_holds_no_object():
+    dump = text(node(), workload(), pod("solo")) + "#" * LARGEST_EDITABLE
+    files = {"dump.yaml": dump, "top.txt": "NAME   CPU(cores)   MEMORY(bytes)\nsolo   5m           20Mi\n"}
+    draft = Draft(files, ran=lambda: result.run(files).history)
+    assert control(draft, f"{WEB}/replicas")
+    assert draft.scenario.apps == []

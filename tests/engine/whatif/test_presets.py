@@ -24,6 +24,14 @@ def test_a_preset_keeps_back_what_its_provider_documents(machine, minor, cpu, ke
     assert (room["cpu"], preset.capacity["memory"] - room["memory"], room["pods"]) == (cpu, kept_mebibytes * MI, pods)
 
 
+@pytest.mark.parametrize(
+    ("machine", "gibibytes"),
+    [("e2-standard-4", 49), ("m5.large", 17), ("Standard_D4s_v5", 115), ("Standard_D8s_v5", 230)],
+)
+def test_pods_get_the_default_disk_less_what_is_kept_back(machine, gibibytes):
+    assert preset_named(machine).allocatable()["ephemeral-storage"] // 2**30 == gibibytes
+
+
 def test_the_bar_goes_from_capacity_to_what_daemon_sets_leave():
     preset = preset_named("m5.large")
     history = result.run(text(*preset.nodes(1), workload("DaemonSet", memory="200Mi"), workload(memory="1Gi"))).history

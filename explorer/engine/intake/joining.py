@@ -1,0 +1,30 @@
+"""An input's files as one text, which reads back as they do."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from textwrap import dedent
+
+from explorer.engine.intake import edits
+from explorer.engine.intake.layout import Layout
+
+_INDENTED = re.compile(r"\s*^ ", re.MULTILINE)
+
+
+def joined(files: Mapping[str, str], namespace: str = "") -> str:
+    """`namespace`, for the objects that name none, is written into the Scenario."""
+    if namespace:
+        with suppress(edits.EditError):  # a Scenario that cannot be read is kept as it is, for mending
+            files = edits.scenario_edit(files, ("namespace",), namespace)
+    texts = [text for text in files.values() if text.strip()]
+    return "\n---\n".join(map(_self_contained, texts)) if texts[1:] else "".join(texts)
+
+
+def _self_contained(text: str) -> str:
+    """Without what intake forgives only for a whole file: a margin, and Helm's notes, which run to its end."""
+    layout = Layout(text)
+    text = layout.text
+    for piece in reversed(layout.pieces) if "NOTES:" in text else ():
+        if piece.form == "notes":
+            text = text[: piece.start] + text[piece.end :]
+    return dedent(text) if _INDENTED.match(text) else text
