@@ -141,7 +141,7 @@ def test_a_dump_is_left_alone_and_the_changes_are_a_small_text_on_top(padding):
 
 
 def test_an_app_control_edits_the_written_entry_beside_measured_usage():
-    written = [{"pods": "default/web-*", "container": "app", "timeline": [{"at": "0s", "memory": "5Mi"}]}]
+    written = [{"pods": "default/web-*", "container": "app", "timeline": [{"after": "0s", "memory": "5Mi"}]}]
     given = text(node(), workload(pod_spec=PROBED), pod("solo"), scenario(apps=written))
     files = {"input.yaml": given, "top.txt": "NAME   CPU(cores)   MEMORY(bytes)\nsolo   5m           20Mi\n"}
     assert (len(result.run(files).history.scenario.apps), len(Draft(files).scenario.apps)) == (2, 1)
