@@ -14,8 +14,8 @@ from explorer.engine.kubelet.apps import Apps
 from explorer.engine.reports.history import History
 from explorer.engine.reports.probe_story import Story, stories
 from explorer.engine.reports.probe_timing import settings
-from explorer.scenarios import probe_chart
 from explorer.scenarios.actions.app import Controls
+from explorer.scenarios.charts.probes import chart
 from explorer.scenarios.tabs import Tab, View
 
 PAGE_SIZE = 6
@@ -68,7 +68,7 @@ def _card(view: View, story: Story, others: int, apps: Apps) -> dict[str, Any]:
         "settings": [
             (probe, settings(probe)) for probe in sorted(story.probes, key=lambda each: KINDS.index(each.kind))
         ],
-        "chart": story.runs and probe_chart.chart(story, view.at),
+        "chart": story.runs and chart(story, view.at),
         "glob": _glob(view.history, pod),
         "controls": Controls.of(apps.behaviour(pod, story.name, story.role)),
         "assumed": apps.match(pod.key, story.name) is None and not any(log.worker.kept for log in story.logs),

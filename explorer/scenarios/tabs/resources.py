@@ -18,9 +18,9 @@ from explorer.engine.reports.findings.resize import arithmetic, held_up, retries
 from explorer.engine.reports.sizing import Sizes
 from explorer.engine.reports.wording import resource_name
 from explorer.scenarios import resize_patch
+from explorer.scenarios.charts.usage import PodCharts, legend, size_of, usage_of
 from explorer.scenarios.resize_patch import COLUMNS, POD_LEVEL, field_name
 from explorer.scenarios.tabs import Tab, View
-from explorer.scenarios.usage_charts import PodCharts, legend, size_of, usage_of
 
 PAGE_SIZE, MOST_CHARTED, MOST_LISTED = 12, 6, 30
 _STAGES = ("desired", "allocated", "applied")
