@@ -62,10 +62,11 @@ def _controls(draft: Draft, run: Run, wanted: str, namespace: str, part: str) ->
 
 
 def _at_fault(subjects: list[Subject], run: Run) -> Subject:
-    """The workload whose name begins that of the first finding's pod, or else the first workload."""
+    """The workload whose name begins that of the first finding's pod, or else the user's first workload."""
     stories = overview_of(run).stories if run.status == Run.Status.DONE else []
     pod = next((story.pod for story in stories if story.pod), "")
     workloads = [subject for subject in subjects if subject.kind == "Workloads"]
+    workloads.sort(key=lambda each: "/kube-system/" in each.id)
     owners = [each for each in workloads if f"{pod}-".startswith(f"{each.id.partition('/')[2]}-")]
     return max(owners, key=lambda each: len(each.id.rpartition("/")[2]), default=(workloads or subjects)[0])
 

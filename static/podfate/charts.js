@@ -1,5 +1,6 @@
 // Draws each .chart. Plotly is large, so it is fetched only once a chart is on the page.
 let library;
+let turn = Promise.resolve();
 
 function loadPlotly(src) {
   library ??= new Promise((onload, onerror) => {
@@ -30,10 +31,18 @@ async function draw(chart) {
     chart.textContent = "The chart could not be loaded.";
     return;
   }
-  await new Promise((resolve) => setTimeout(resolve)); // the text around it is painted first
-  if (!chart.isConnected) return;
+  // One at a time, so that the text and the charts above are painted first, and clicks are heard in between.
+  turn = turn.then(painted).then(() => chart.isConnected && plot(chart)).catch(reportError);
+}
+
+function painted() {
+  return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+}
+
+async function plot(chart) {
   const { data, layout } = themed(chart.dataset.figure);
   if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a finger scrolls the page
+  chart.dispatchEvent(new CustomEvent("podfate:drawing", { bubbles: true, detail: { data, layout } }));
   const first = !chart.layout;
   await Plotly.react(chart, data, layout, { displayModeBar: false, showTips: false });
   const announce = () => chart.dispatchEvent(new Event("podfate:drawn", { bubbles: true }));

@@ -33,18 +33,28 @@ function bars(phases, since, until) {
   return { base: cut.map(([start]) => start), x: cut.map(([start, end]) => end - start || null) };
 }
 
-function fill(chart) {
-  if (!chart.data?.[0]?.meta?.phases) return;
-  const [since, until] = chart.layout.xaxis.range.map((seconds) => seconds * 1000);
+// What each trace lacks for the view, unless it has that already.
+function missing(chart, { data, layout }) {
+  if (!data?.[0]?.meta?.phases) return null;
+  const [since, until] = layout.xaxis.range.map((seconds) => seconds * 1000);
   const view = `${since} ${until} ${chart.clientWidth}`;
-  if (drawn.get(chart.data[0]) === view) return;
-  drawn.set(chart.data[0], view);
+  if (drawn.get(data[0]) === view) return null;
+  drawn.set(data[0], view);
   const grain = ((until - since) * MARK_WIDTH) / chart.clientWidth;
-  const found = chart.data.map(({ meta }) => (meta?.spans ? marks(meta.spans, since, until, grain) : meta?.phases && bars(meta.phases, since, until)));
+  return data.map(({ meta }) => (meta?.spans ? marks(meta.spans, since, until, grain) : meta?.phases && bars(meta.phases, since, until)));
+}
+
+function fill(chart) {
+  const found = missing(chart, chart);
+  if (!found) return;
   const column = (name) => found.map((each) => each?.[name]); // Plotly leaves an undefined one as it is
   Plotly.restyle(chart, { x: column("x"), y: column("y"), base: column("base"), hovertext: column("hovertext") });
 }
 
+// Filling a chart before it is drawn saves drawing it twice.
+document.addEventListener("podfate:drawing", ({ target, detail }) => {
+  missing(target, detail)?.forEach((points, index) => Object.assign(detail.data[index], points));
+});
 document.addEventListener("podfate:drawn", ({ target }) => fill(target));
 document.querySelectorAll(".probed .chart").forEach(fill);
 

@@ -3,6 +3,7 @@ from django.core.management import call_command
 
 from explorer.engine import simulate
 from explorer.scenarios.models import Scenario
+from explorer.scenarios.templatetags.podfate import with_code
 from tests.build import RACE, node, pod, text, workload
 
 
@@ -39,6 +40,20 @@ def test_one_click_adds_nodes_to_an_input_that_has_none(client, share, work):
     address = client.post("/s", {"name": "app.yaml", "text": given, "action": "control"} | nodes).url
     work()
     assert "All 3 pods run." in client.get(address).text
+
+
+def test_findings_that_only_want_a_node_are_folded_and_others_are_not(client, share):
+    assert "2 findings for want of a node" in client.get(f"/s/{share(text(workload(), workload(name='b')))}").text
+    assert "for want of a node" not in client.get(f"/s/{share(text(workload(), pod('Bad_Name')))}").text
+
+
+def test_the_pod_tab_lists_trouble_first(client, share):
+    panel = client.get(f"/s/{share(text(node(), pod('fine'), pod('large', cpu='999')))}/tab?tab=pod").text
+    assert panel.index(">large</a>") < panel.index(">fine</a>")
+
+
+def test_backticks_become_code_and_markup_stays_text():
+    assert with_code("`<b>` & <i>") == "<code>&lt;b&gt;</code> &amp; &lt;i&gt;"
 
 
 def test_share_uses_the_public_url_or_else_says_that_the_link_is_local(client, share, settings):

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+
+from msgspec import Struct
 
 from explorer.engine.core.records.kubelet import Rejection
 from explorer.engine.kube.lifecycle import after_exit, roles
@@ -13,15 +14,14 @@ from explorer.engine.reports.history import History, Life
 QUIET_STATES = frozenset({"Starting", "Running", "Completed"})
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True, gc=False):
     state: str
     start: int
     end: int
     detail: str = ""
 
 
-@dataclass
+@dataclass(slots=True)
 class Lane:
     node: str  # empty for a pod that has none
     label: str
@@ -60,11 +60,14 @@ def lanes(history: History) -> list[Lane]:
 
 
 def _spans(history: History, life: Life) -> Iterator[Span]:
-    states = [(state, next(changes).at) for state, changes in groupby(life.changes, lambda each: _state(each.pod))]
-    ends = [at for _, at in states[1:]] + [history.end if life.removed_at is None else life.removed_at]
-    for ((state, detail), start), end in zip(states, ends, strict=True):
-        if state:
-            yield Span(state, start, end, detail)
+    state, detail, start = "", "", 0
+    for change in life.changes:
+        if (now := _state(change.pod)) != (state, detail):
+            if state:
+                yield Span(state, start, change.at, detail)
+            (state, detail), start = now, change.at
+    if state:
+        yield Span(state, start, history.end if life.removed_at is None else life.removed_at, detail)
 
 
 def _state(pod: Pod) -> tuple[str, str]:
@@ -79,6 +82,8 @@ def _state(pod: Pod) -> tuple[str, str]:
     waiting = ""
     for container in status.init_containers + status.containers:
         state = container.state
+        if state.kind == "running":
+            continue
         if (state.kind == "waiting" and container.last_state) or _will_restart(pod, container):
             return "Restarting", state.reason
         if state.kind == "waiting" and state.reason not in ("ContainerCreating", "PodInitializing"):

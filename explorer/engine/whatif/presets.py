@@ -21,6 +21,10 @@ _GKE_MEMORY_TIERS = ((4 * GI, 0.25), (4 * GI, 0.2), (8 * GI, 0.1), (112 * GI, 0.
 _AKS_CPU = {2: 100, 4: 140, 8: 180, 16: 260}
 _AKS_DISK = {2: 128 * GI, 4: 128 * GI, 8: 256 * GI, 16: 512 * GI}
 _DISKS = {"GKE": 100 * GI, "EKS": 20 * GI}
+# A kubelet still sets the beta labels, and older manifests select on them.
+_PLATFORM = {
+    f"{beta}kubernetes.io/{key}": value for beta in ("", "beta.") for key, value in (("os", "linux"), ("arch", "amd64"))
+}
 _LATEST = Release(NEWEST)
 
 
@@ -113,7 +117,7 @@ def preset_named(name: str) -> Preset:
 
 
 def node_manifest(name: str, labels: dict[str, str], status: Json) -> Json:
-    labels = {nodes.HOSTNAME: name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"} | labels
+    labels = {nodes.HOSTNAME: name} | _PLATFORM | labels
     metadata = {"name": name, "labels": labels | {nodes.HOSTNAME: name}}
     return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status}
 

@@ -68,20 +68,21 @@ def chart(story: Story, cursor: int) -> Chart:
     since, edge, cut = _extent(story, cursor)
     rows = ["App", *(probe.kind.capitalize() for probe in story.probes)]
     counts = len(rows) + 1  # where a count of none lies; the threshold is a row higher
-    bottom = counts + 0.9 if story.probes else 1
     stretches = [
         (log, each) for log in story.logs for each in log.stretches(edge) if each.start(each.passes - 1) >= since
     ]
+    lines = _counts(stretches, counts)
+    bottom = counts + 0.9 if lines else len(rows)
     traces = [
         _bars(story.app_phases(edge), 0, since, edge),
         _bars(story.container_phases(edge), bottom, since, edge),
         *_marks(stretches, rows),
         *_moments(story, bottom, since, edge),
-        *_counts(stretches, counts),
+        *lines,
     ]
     ticks = (
         dict(enumerate(rows))
-        | ({counts - 1: "Threshold", counts: "Count of 0"} if story.probes else {})
+        | ({counts - 1: "Threshold", counts: "0 in a row"} if lines else {})
         | {bottom: "Container"}
     )
     threshold = {
@@ -110,9 +111,7 @@ def chart(story: Story, cursor: int) -> Chart:
             ticktext=list(ticks.values()),
             ticklabelstandoff=6,
         ),
-        shapes=[threshold | {"line": {"width": 1, "color": "var(--line-strong)", "dash": "dash"}}]
-        if story.probes
-        else [],
+        shapes=[threshold | {"line": {"width": 1, "color": "var(--line-strong)", "dash": "dash"}}] if lines else [],
     )
     buttons = [(label, f"{start},{end}") for label, (start, end) in zooms.items()]
     return Chart(figure, buttons, (since, edge) if cut else None)

@@ -17,10 +17,10 @@ def context(view: View) -> dict[str, Any]:
     now, (namespace, part) = view.now, view.filters
     pods = [pod for pod in now.pods if view.shows(pod.namespace, pod.name)]
     events = get.series(now, lambda ref: view.shows(ref.namespace, ref.name))
-    shown = sorted(nsmallest(MOST_ROWS, pods, key=_is_well), key=lambda pod: pod.key)
+    shown = sorted(nsmallest(MOST_ROWS, pods, key=is_well), key=lambda pod: pod.key)
     told = sorted(nsmallest(MOST_ROWS, reversed(events), key=_is_normal), key=lambda each: each.last_at)
     selected = next((pod for pod in now.pods if pod.key == view.pod), None)
-    described = selected or min(shown, key=_is_well, default=None)
+    described = selected or min(shown, key=is_well, default=None)
 
     # Across all namespaces, kubectl puts that column first.
     first = 1 if namespace else 0
@@ -46,7 +46,7 @@ def context(view: View) -> dict[str, Any]:
     }
 
 
-def _is_well(pod: Pod) -> bool:
+def is_well(pod: Pod) -> bool:
     return pod.ready or pod.status.phase == "Succeeded"
 
 
@@ -56,7 +56,7 @@ def _is_normal(each: get.Series) -> bool:
 
 def _pod_line(view: View, pod: Pod, cells: list[str], name_column: int) -> dict[str, Any]:
     before, after = "".join(cells[:name_column]), "".join(cells[name_column:]).removeprefix(pod.name)
-    return {"before": before, "pod": pod, "url": view.url(pod=pod.key), "after": after, "well": _is_well(pod)}
+    return {"before": before, "pod": pod, "url": view.url(pod=pod.key), "after": after, "well": is_well(pod)}
 
 
 TAB = Tab("kubectl", "kubectl", 70, context)

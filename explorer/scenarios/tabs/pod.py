@@ -9,7 +9,9 @@ from explorer.engine.kube.pods import Pod
 from explorer.engine.reports import terms
 from explorer.engine.reports.admitted import Comparison, Line
 from explorer.engine.reports.history import Life
+from explorer.engine.reports.kubectl.get import pod_status
 from explorer.scenarios.tabs import Tab, View
+from explorer.scenarios.tabs.kubectl import is_well
 
 PAGE_SIZE = 25
 
@@ -21,9 +23,10 @@ def context(view: View) -> dict[str, Any]:
     if view.pod and (life := latest(view.now.lives) or latest(view.history.lives)):
         return _selected(view, life)
     pods = [pod for pod in view.now.pods if view.shows(pod.namespace, pod.name)]
+    pods.sort(key=is_well)
     page = Paginator(pods, PAGE_SIZE).get_page(view.query.get("page"))
     return {
-        "pods": [(pod, _sizes(pod), view.url(pod=pod.key, page=None)) for pod in page],
+        "pods": [(pod, pod_status(pod), is_well(pod), _sizes(pod), view.url(pod=pod.key, page=None)) for pod in page],
         "page": page,
         "previous": page.has_previous() and view.url(page=page.number - 1),
         "next": page.has_next() and view.url(page=page.number + 1),
@@ -31,7 +34,8 @@ def context(view: View) -> dict[str, Any]:
 
 
 def _sizes(pod: Pod) -> list[str]:
-    return [quantity.human(name, pod.spec.requests.get(name, 0)) for name in ("cpu", "memory")]
+    requests = pod.spec.requests
+    return [quantity.human(name, requests[name]) if requests.get(name) else "none" for name in ("cpu", "memory")]
 
 
 def _selected(view: View, life: Life) -> dict[str, Any]:

@@ -85,7 +85,7 @@ def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Fi
         barmode="overlay",
         showlegend=True,
         xaxis=charts.time_axis(range=[0, edge / SECOND]),
-        yaxis=charts.axis(showgrid=False, fixedrange=True, **ticks),
+        yaxis=charts.axis(showgrid=False, fixedrange=True, ticklabelstandoff=6, **ticks),
         meta={"pods": pods},
         **drawn,
     )

@@ -1,5 +1,6 @@
 """Tags and filters that every template has."""
 
+import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 import msgspec
 from django import template
 from django.urls import reverse
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
 
 from explorer.engine.kube import quantity, times
+from explorer.engine.overview import Overview
 from explorer.engine.reports.findings.model import Bar
 from explorer.engine.whatif.presets import PRESETS, STARTER, Preset
 from explorer.scenarios.charts import Figure
@@ -22,6 +26,24 @@ register.filter("seconds", seconds)
 @register.filter
 def amount(count: int, resource: str) -> str:
     return quantity.human(resource, count)
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """The engine's sentences put commands and fields in backticks."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+@register.filter
+def lacks_nodes(overview: Overview) -> bool:
+    return not overview.nodes and not overview.next_steps and overview.verdict.status == "incomplete"
+
+
+@register.filter
+def only_lacks_nodes(overview: Overview) -> bool:
+    return lacks_nodes(overview) and all(
+        each.code == "FailedScheduling" and not each.observed for each in overview.stories
+    )
 
 
 @register.inclusion_tag("components/bar.html")

@@ -32,6 +32,11 @@ def test_pods_get_the_default_disk_less_what_is_kept_back(machine, gibibytes):
     assert preset_named(machine).allocatable()["ephemeral-storage"] // 2**30 == gibibytes
 
 
+def test_a_preset_has_the_beta_labels_that_older_manifests_select():
+    old = workload(pod_spec={"nodeSelector": {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64"}})
+    assert result.run(text(*preset_named("m5.large").nodes(1), old)).verdict.status == "ok"
+
+
 def test_the_bar_goes_from_capacity_to_what_daemon_sets_leave():
     preset = preset_named("m5.large")
     history = result.run(text(*preset.nodes(1), workload("DaemonSet", memory="200Mi"), workload(memory="1Gi"))).history
