@@ -2,25 +2,35 @@
 
 from collections import Counter
 
-from explorer.engine.reports.wording import counted
+import msgspec
+
+from explorer.engine.core.inputs import INFERRED
+from explorer.engine.kube.objects import dig
+from explorer.engine.reports.wording import counted, listed
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.presets import PRESETS, ZONES
 from explorer.engine.whatif.questions.capacity_answer import CapacityAnswer
 from explorer.engine.whatif.questions.model import Answer, Inquiry, Rounds, require
-from explorer.engine.whatif.questions.report import Problem, Report
+from explorer.engine.whatif.questions.report import Doubt, Problem, Report, name_of
 from explorer.engine.whatif.questions.survey import baseline, doubted, survey
 from explorer.engine.whatif.questions.trials import ReplaceNodes, Trial
 
 _OF_ROOM = ("FailedScheduling", "OutOf", "Evicted", "Preempted", "UnexpectedAdmissionError")
+_DELETED = "DeletionByPodGC"
+_NO_DAEMONS = "The dump has its pods and not the DaemonSet, so the new nodes get none of them."
 
 
 def observe(outcome: Outcome, preset: str) -> object:
-    """The survey, and how many nodes the requests would fill if they packed perfectly."""
+    """The survey; how many nodes the requests would fill if they packed perfectly; and what new nodes would lack."""
     room, asked = PRESETS[preset].allocatable(outcome.history.release), Counter[str]()
     for pod in outcome.history.pods:
         if not pod.finished and not (pod.owner and pod.owner.kind in ("DaemonSet", "Node")):
             asked.update({name: min(pod.spec.requests.get(name, 0), room[name]) for name in room} | {"pods": 1})
-    return survey(outcome), max(-(-asked[name] // room[name]) for name in room)
+    inferred = (
+        each for each in outcome.history.objects("DaemonSet") if dig(each.data, "metadata", "annotations", INFERRED)
+    )
+    doubts = [Doubt(each.ref.target, each.namespace, _NO_DAEMONS) for each in inferred]
+    return survey(outcome), max(-(-asked[name] // room[name]) for name in room), doubts
 
 
 def _homeless(report: Report) -> list[Problem]:
@@ -34,6 +44,7 @@ def _waiting(report: Report) -> int:
 
 def rounds(inquiry: Inquiry, preset: str) -> Rounds[Answer]:
     base = yield from baseline(inquiry, "demand")
+    base.doubts = base.doubts + msgspec.convert(base.report.detail[2], list[Doubt])
     machine, most = f"{PRESETS[preset].provider} {PRESETS[preset].machine}", inquiry.given.limits.nodes
     known: dict[int, Report] = {}
 
@@ -53,9 +64,11 @@ def rounds(inquiry: Inquiry, preset: str) -> Rounds[Answer]:
     low, high = yield from inquiry.narrow(0, enough, trial, lambda report: _waiting(require(report)) > left, known)
 
     confirmed = high == low + 1 and (hopeless or not left)
-    nodes = f"{counted(high, f'{machine} node')}"
+    nodes = counted(high, f"{machine} node")
+    others = [each for each in known[high].lasting if each not in _homeless(known[high])]
     if not left:
-        headline = f"{nodes} {'runs' if high == 1 else 'run'} everything"
+        verb = ("have room for", "has room for") if others else ("run", "runs")
+        headline = f"{nodes} {verb[high == 1]} everything"
         headline += f"; {low:,} {'does' if low == 1 else 'do'} not." if confirmed and low else "."
     elif hopeless:
         headline = f"No number of {machine} nodes runs everything."
@@ -64,8 +77,10 @@ def rounds(inquiry: Inquiry, preset: str) -> Rounds[Answer]:
         headline = f"{nodes} do not run everything, and the search could go no further."
     if not confirmed:
         inquiry.notes.append("The search met the budget or the limit on nodes, so the number is only a bound.")
-    if others := [each for each in known[high].lasting if each not in _homeless(known[high])]:
-        inquiry.notes.append(f"More nodes would not mend {', '.join(each.label for each in others[:3])}.")
+    if bare := [name_of(each.subject) for each in others if each.code == _DELETED]:
+        inquiry.notes.append(f"No controller makes these again on new nodes, so they are not counted: {listed(bare)}.")
+    if unmended := [each.label for each in others if each.code != _DELETED]:
+        inquiry.notes.append(f"More nodes would not mend {listed(unmended)}.")
     instead = f" They stand in for the input's {counted(base.report.nodes, 'node')}." * bool(base.report.nodes)
     inquiry.notes.append(
         f"The nodes are spread over three zones, with no room kept for a rollout, a lost node or system pods that the "

@@ -65,7 +65,11 @@ class Fit(Question):
             label, detail = f"{counted(skipped, 'more autoscaler check')}", "They are past the budget."
             checks.append(Check(label=label, answer="unknown", simulated="unknown", detail=detail))
 
-        lost = yield from resilience.losses(inquiry, base, [(host.name, [host.name]) for host in hosts[: inquiry.left]])
+        ours = set(base.survey.applied)
+        holding = sorted(hosts, key=lambda host: not host.applied)[: inquiry.left]
+        lost = yield from resilience.losses(inquiry, base, [(host.name, [host.name]) for host in holding], ours)
+        if ours and any(each.subject not in ours for each in base.survey.workloads):
+            inquiry.notes.append("The loss of a node is judged by the manifests alone. Resilience judges the dump too.")
         checks.append(_node_loss(base, lost))
         inquiry.notes.append(resilience.HOW_LOST)
         return FitAnswer(
@@ -80,7 +84,8 @@ class Fit(Question):
 def _rollout(base: Baseline) -> list[tuple[str, list[Json]]]:
     """All at once, as an upgrade of a chart does it. Beside a dump, only the manifests' workloads roll."""
     workloads, failing = base.survey.workloads, {problem.subject for problem in base.report.lasting}
-    ours = [each for each in workloads if each.applied] or workloads
+    applied = set(base.survey.applied)
+    ours = [each for each in workloads if not applied or each.subject in applied]
     rolled = [each.subject for each in ours if each.kind in _ROLLED and each.subject not in failing]
     return [(ROLLOUT, [on(subject, "patch") | {"with": _RESTART} for subject in rolled])] if rolled else []
 
@@ -103,9 +108,12 @@ def _node_loss(base: Baseline, lost: list[Check]) -> Check:
         simulated, shown = "no", vital[0]
         which = "any node" if len(vital) == total > 1 else listed([each.label for each in vital])
         detail = f"It cannot do without {which}. Without {shown.label}, {shown.detail[0].lower()}{shown.detail[1:]}"
+    elif spare == len(lost) < total and 0 < sum(bool(host.applied) for host in base.survey.hosts) <= spare:
+        simulated, shown = "yes", lost[0]
+        detail = f"Any of the {spare:,} nodes tried can be lost. The other {total - spare:,} hold none of its pods."
     elif spare < total:
         simulated, shown = "unknown", lost[0]
-        detail = f"Any of the {spare:,} busiest nodes can be lost; {total - spare:,} more are past the budget."
+        detail = f"Any of the {spare:,} busiest nodes can be lost; {total - spare:,} more could not be tried."
     else:
         simulated, shown, detail = "yes", lost[0], f"Any one of the {counted(total, 'node')} can be lost."
     told = {"answer": base.hedged(simulated), "simulated": simulated, "detail": detail}

@@ -141,5 +141,6 @@ def said(answer: str, simulated: str = "") -> Cell:
 
 
 def told(summary: str, problems: Sequence[Problem], most: int = 3) -> Cell:
-    more = [f"And {len(problems) - most:,} more."] if len(problems) > most else []
+    at_least = "at least " * (len(problems) >= MOST_PROBLEMS)
+    more = [f"And {at_least}{len(problems) - most:,} more."] if len(problems) > most else []
     return Cell(summary, more=[*map(str, problems[:most]), *more])

@@ -1,6 +1,7 @@
 """Resilience: which single node or zone can be lost with everything still running."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from explorer.engine.reports.wording import counted, listed
 from explorer.engine.result import Outcome
@@ -72,11 +73,15 @@ class Resilience(Question):
         )
 
 
-def losses(inquiry: Inquiry, base: Baseline, groups: list[tuple[str, list[str]]]) -> Rounds[list[Check]]:
+def losses(
+    inquiry: Inquiry, base: Baseline, groups: list[tuple[str, list[str]]], only: Collection[str] = ()
+) -> Rounds[list[Check]]:
     """Loses each group of nodes in a run of its own."""
     trials = [base.trial([{"loseNode": f"node/{name}"} for name in names]) for _, names in groups]
     reports = yield from inquiry.run(trials)
-    return [base.check(label, trial, after) for (label, _), trial, after in zip(groups, trials, reports, strict=True)]
+    return [
+        base.check(label, trial, after, only) for (label, _), trial, after in zip(groups, trials, reports, strict=True)
+    ]
 
 
 def ranked(checks: list[Check]) -> list[Check]:

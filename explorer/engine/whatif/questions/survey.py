@@ -1,6 +1,7 @@
 """The cluster once it has settled, which Fit, Capacity and Resilience go on to disturb."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -26,8 +27,6 @@ class Workload(Struct):
     subject: str
     kind: str
     replicas: int | None  # None unless it can be scaled
-    running: int
-    applied: bool  # by a manifest
 
 
 class Autoscaler(Struct):
@@ -40,12 +39,13 @@ class Autoscaler(Struct):
 class Host(Struct):
     name: str
     zone: str
-    pods: int  # those that would have to run elsewhere
+    applied: int  # pods of the manifests that would have to run elsewhere
 
 
 class Survey(Struct):
     calm: int  # a round time after the input's own steps have played out
     cut_short: bool  # by the Scenario's `duration`
+    applied: list[str]  # the workloads and bare pods that manifests give, as opposed to a dump
     workloads: list[Workload]
     autoscalers: list[Autoscaler]
     hosts: list[Host]  # the busiest first
@@ -53,28 +53,30 @@ class Survey(Struct):
 
 def survey(outcome: Outcome) -> Survey:
     history, pods = outcome.history, wanted_pods(outcome)
-    running = Counter(history.workload(pod) for pod, runs in pods if runs)
     applied = {each.ref for each in history.journal.of(Request) if each.verb in ("create", "apply")}
+    applied = {ref for ref in applied if ref.kind in (*WORKLOAD_KINDS, "Pod")}
     workloads = [
-        Workload(subject_of(each.ref), kind, each.spec["replicas"] if kind in SCALABLE else None, *facts)
+        Workload(subject_of(each.ref), kind, each.spec["replicas"] if kind in SCALABLE else None)
         for kind in WORKLOAD_KINDS
         for each in history.objects(kind)
         if not each.owner
-        for facts in [(running[each.ref], each.ref in applied)]
     ]
     load: dict[str, list[int]] = defaultdict(list)
+    ours = Counter[str]()
     for pod, _ in pods:
         if not pod.finished and not (pod.owner and pod.owner.kind in ("DaemonSet", "Node")):
             load[pod.node].append(pod.spec.requests.get("cpu", 0))
+            ours[pod.node] += (history.workload(pod) or pod.ref) in applied
     busiest = sorted(history.nodes.values(), key=lambda node: (-sum(load[node.name]), -len(load[node.name])))
     scalable = {each.subject for each in workloads if each.replicas is not None}
     found = map(_autoscaler, history.objects("HorizontalPodAutoscaler"))
     return Survey(
         _calm(history),
         history.scenario.duration is not None,
+        sorted(map(subject_of, applied)),
         workloads,
         [each for each in found if each and each.workload in scalable],
-        [Host(node.name, node.labels.get(nodes.ZONE, ""), len(load[node.name])) for node in busiest],
+        [Host(node.name, node.labels.get(nodes.ZONE, ""), ours[node.name]) for node in busiest],
     )
 
 
@@ -117,10 +119,11 @@ class Baseline:
     def hedged(self, simulated: str) -> str:
         return "unknown" if self.doubts else simulated
 
-    def check(self, label: str, trial: Trial, after: Report) -> Check:
+    def check(self, label: str, trial: Trial, after: Report, only: Collection[str] = ()) -> Check:
+        """With `only`, harm to other subjects does not count."""
         if after.fault:
             return Check(label=label, answer="unknown", simulated="unknown", detail=f"Not run: {after.fault.cause}")
-        return self.judged(label, trial, after, harm(self.report, after))
+        return self.judged(label, trial, after, [p for p in harm(self.report, after) if not only or p.subject in only])
 
     def judged(self, label: str, trial: Trial, after: Report, problems: list[Problem]) -> Check:
         simulated = "no" if problems else "yes"

@@ -147,7 +147,7 @@ def _of_steps(history: History) -> dict[str, str]:
             resized.add(request.ref)
     for pod in (pod for pod in history.pods if pod.ref in resized):
         for name, sizes in _sizes(pod).items():
-            facts[f"In force for {name} of {name_of(subject_of(pod.ref))}"] = sizes
+            facts[f"Container {name} of {name_of(subject_of(pod.ref))} ends with"] = sizes
     return facts
 
 

@@ -1,0 +1,1 @@
+"""The pages of the questions that take many runs."""

@@ -1,0 +1,28 @@
+"""What the forms that ask a question offer."""
+
+from contextlib import suppress
+from typing import Any
+
+from explorer.engine import InputError
+from explorer.engine.whatif import controls
+from explorer.engine.whatif.controls.workloads import SCALABLE
+from explorer.engine.whatif.questions.report import name_of, subject_of
+from explorer.scenarios.editing import draft_of
+from explorer.scenarios.tabs import View
+
+MOST_WORKLOADS, MOST_SUBJECTS = 500, 25
+
+
+def choices(view: View) -> dict[str, Any]:
+    """In a large cluster, the reader's filters narrow them."""
+    scenario, found = view.scenario, (each for kind in SCALABLE for each in view.history.objects(kind))
+    workloads = [subject_of(each.ref) for each in found if not each.owner and view.shows(each.namespace, each.name)]
+    subjects = []
+    with suppress(InputError, ValueError):
+        every = controls.subjects(draft_of(scenario.texts, scenario.namespace, scenario))
+        subjects = [each for each in every if each.kind == "Workloads" and view.shows(*each.id.split("/", 2)[1:])]
+        subjects = subjects[:MOST_SUBJECTS] + [each for each in every if each.kind != "Workloads"][:MOST_SUBJECTS]
+    return {
+        "workloads": [(subject, name_of(subject)) for subject in workloads[:MOST_WORKLOADS]],
+        "subjects": [(each.label, each.controls()) for each in subjects if each.id != "new-nodes"],
+    }

@@ -1,0 +1,37 @@
+from playwright.sync_api import expect
+
+from tests.browser.test_accessibility import faults
+from tests.browser.test_explorer import open_scenario
+from tests.build import node, text, workload
+
+CROWDED = text(node(cpu="2"), workload(replicas=3, cpu="700m"))
+
+
+def test_apply_a_fix_and_compare(site, page):
+    open_scenario(site, page, CROWDED)
+    expect(page.locator("h1")).to_have_text("1 of 3 pods does not run.")
+    page.locator(".finding .fixes").scroll_into_view_if_needed()
+    page.locator(".fix", has_text="Verified").get_by_role("button", name="Apply").first.click()
+    expect(page.locator("h1")).to_have_text("All 3 pods run.")
+
+    page.locator("#tab-compare").click()
+    answer = page.locator(".answer")
+    expect(answer.locator(".headline")).to_contain_text("1 finding is gone.")
+    expect(answer.get_by_role("row", name="Gone")).to_contain_text("FailedScheduling for deployment/web")
+    expect(answer.get_by_role("row", name="Waiting for a node")).to_contain_text("Running on node-")
+    expect(answer.locator(".diff .added").first).to_be_visible()
+    expect(answer.locator(".chart")).to_contain_text("before")
+    assert faults(page) == []
+
+
+def test_a_sweep_is_asked_from_the_scenario_and_one_of_its_runs_opened(site, page):
+    open_scenario(site, page, CROWDED, "?tab=whatif")
+    page.get_by_label("To", exact=True).fill("4")
+    page.get_by_role("button", name="Sweep").click()
+    expect(page.locator(".headline")).to_have_text("At 3, FailedScheduling for deployment/web appears.")
+    expect(page.locator(".chart")).to_contain_text("Failing")
+    assert faults(page) == []
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+    page.get_by_role("button", name="Open the run: 2").click()
+    expect(page.locator("h1")).to_have_text("All 2 pods run.")

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from explorer.cli import main
+from tests.build import node, pod, scenario, text, workload
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, *objects):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text(*objects))
+        return name
+
+    return write
+
+
+def test_capacity_gives_the_further_replicas_that_run(write, capsys):
+    files = write("nodes.yaml", node(cpu="2")), write("app.yaml", workload(replicas=1, cpu="500m"))
+    assert main(["capacity", *files, "--of", "deployment/web", "--output", "json"]) == 0
+    assert json.loads(capsys.readouterr().out)["fits"] == 3
+    assert main(["capacity", *files, "--of", "deployment/api"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printed"),
+    [
+        (["fit"], "It installs on 3 nodes, but does not survive its next rollout or losing a node."),
+        (["resilience"], "No node can be lost. No zone can be lost."),
+        (["versions"], "Nothing differs"),
+        (["capacity", "--preset", "m5.xlarge"], "1 EKS m5.xlarge node runs everything."),
+        (["sweep", "--control", "replicas", "--to", "5"], "At 4, FailedScheduling for deployment/web appears."),
+        (["sweep"], "deployment/default/web/replicas = 3"),
+    ],
+)
+def test_a_chart_with_no_nodes_can_be_asked_about_on_a_preset(write, capsys, arguments, printed):
+    assert main([*arguments, write("chart.yaml", workload(replicas=3, cpu="1")), "--nodes", "3:m5.large"]) == 0
+    assert printed in capsys.readouterr().out
+
+
+def test_compare_pairs_the_files_of_two_folders(write, capsys):
+    for folder, replicas in (("old", 1), ("new", 2)):
+        write(f"{folder}/app.yaml", workload(replicas=replicas, cpu="3"))
+    write("old/a.yaml", pod("early"))
+    assert main(["compare", "old", "new/", write("nodes.yaml", node())]) == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith("1 finding is new. The fate of 2 pods changes.")
+    assert "-  replicas: 1\n+  replicas: 2" in printed
+
+
+def test_check_fails_only_on_what_is_neither_expected_nor_in_the_dump(write, capsys):
+    failing = write("app.yaml", node(cpu="1"), workload(cpu="2"))
+    expecting = write("expect.yaml", scenario(expect=[{"code": "FailedScheduling", "object": "pod/web-*"}]))
+    stuck = pod("stuck", cpu="64") | {"metadata": {"name": "stuck", "uid": "1"}, "status": {"phase": "Pending"}}
+    dump = write("dump.yaml", node(), stuck)
+    assert main(["check", failing]) == 1
+    assert main(["check", failing, expecting]) == 0
+    assert main(["check", dump]) == 0
+    assert main(["check", dump, write("small.yaml", workload())]) == 0
+    assert main(["check", dump, write("large.yaml", workload(cpu="9"))]) == 1
+    capsys.readouterr()
+    assert main(["check", dump, expecting, "-o", "json"]) == 1
+    assert [each["code"] for each in json.loads(capsys.readouterr().out)["failures"]] == ["ExpectedFindingMissing"]
+
+
+def test_check_annotates_the_lines_at_fault(write, capsys):
+    objects = node(cpu="1"), workload(cpu="2")
+    assert main(["check", write("a,100%.yaml", *objects), "--output", "github"]) == 1
+    line = [each.strip() for each in text(*objects).splitlines()].index("cpu: '2'") + 1
+    annotation = capsys.readouterr().out.splitlines()[0]
+    assert annotation.startswith(f"::error file=a%2C100%25.yaml,line={line},endLine={line},title=FailedScheduling::")
+    assert "%0A0/1 nodes are available" in annotation

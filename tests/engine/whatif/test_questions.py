@@ -1,0 +1,215 @@
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from explorer.engine import InputError
+from explorer.engine.core.limits import Limits
+from explorer.engine.whatif import presets
+from explorer.engine.whatif.questions import model, play, question_from
+from explorer.engine.whatif.questions.trials import Given
+from tests.build import node, phases, pod, run, scenario, text, workload
+
+ZONE = "topology.kubernetes.io/zone"
+
+
+def ask(name, *objects, before=None, options=None, **parameters):
+    other = before and Given({"a.yaml": text(*before)}, {})
+    asked = Given({"a.yaml": text(*objects)}, options or {}, other)
+    return msgspec.to_builtins(play(question_from({"question": name} | parameters), asked))
+
+
+def nodes(count, cpu="2"):
+    return [node(f"n{number}", cpu=cpu) for number in range(count)]
+
+
+def answers(checks):
+    return {check["label"]: check["answer"] for check in checks}
+
+
+def autoscaler(name, most):
+    spec = {"scaleTargetRef": {"kind": "Deployment", "name": name}, "minReplicas": 2, "maxReplicas": most}
+    return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": {"name": name}, "spec": spec}
+
+
+def dumped(given, **status):
+    return given | {"metadata": given["metadata"] | {"uid": given["metadata"]["name"]}, "status": status}
+
+
+STUCK = dumped(pod("stuck", cpu="64"), phase="Pending")
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(300, 1000), st.integers(256, 4096))
+def test_that_many_more_replicas_run_and_one_more_does_not(cores, cpu, memory):
+    cluster = [node(f"n{number}", cpu=str(count)) for number, count in enumerate(cores)]
+
+    def web(replicas):
+        return workload(replicas=replicas, cpu=f"{cpu}m", memory=f"{memory}Mi")
+
+    answer = ask("capacity", *cluster, web(1), of="deployment/web")
+    total = 1 + answer["fits"]
+    assert answer["confirmed"]
+    assert phases(run(*cluster, web(total))) == ["Running"] * total
+    assert phases(run(*cluster, web(total + 1))) == ["Pending"] + ["Running"] * total
+
+
+def test_capacity_says_what_runs_out_first_on_each_node():
+    taint = {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}
+    cluster = node("a", cpu="1"), node("b", memory="2Gi"), node("c", pods="3"), node("d", spec=taint)
+    answer = ask("capacity", *cluster, workload(replicas=0, cpu="500m", memory="1Gi"), of="deploy/web")
+    limits = {each["node"]: (each["added"], *each["reasons"]) for each in answer["limits"]}
+    assert "taint" in limits.pop("d")[1]
+    assert limits == {"a": (2, "Insufficient cpu"), "b": (2, "Insufficient memory"), "c": (3, "Too many pods")}
+    assert answer["fits"] == 7
+    assert list(answers(answer["confirmations"]).items()) == [
+        ("7 replicas (7 more)", "yes"),
+        ("8 replicas (8 more)", "no"),
+    ]
+
+
+def test_a_quota_bounds_capacity():
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "3"}}}
+    answer = ask("capacity", node(), quota, workload(replicas=1, cpu="500m"), of="deployment/web")
+    assert answer["fits"] == 2
+    assert "exceeded quota" in answer["confirmations"][-1]["problems"][0]["message"]
+
+
+def test_replicas_that_preempt_others_are_told_apart():
+    high = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9}
+    web = workload(replicas=1, cpu="1", pod_spec={"priorityClassName": "high"})
+    answer = ask("capacity", node(), high, web, workload(name="batch", replicas=2, cpu="1"), of="deployment/web")
+    assert (answer["fits"], answer["fitsWithoutDisplacing"]) == (3, 1)
+
+
+def test_no_more_fit_while_some_wait_already():
+    answer = ask("capacity", node(cpu="1"), workload(replicas=2, cpu="1"), of="deployment/web")
+    assert (answer["fits"], answer["answer"], answer["confirmed"]) == (0, "no", True)
+
+
+def test_a_search_that_meets_the_limit_on_pods_gives_only_a_bound():
+    answer = ask("capacity", node(), workload(), of="deployment/web", options={"limits": Limits(pods=20)})
+    assert not answer["confirmed"]
+    assert answer["headline"].startswith(f"At least {answer['fits']} more")
+
+
+def test_a_workload_that_is_not_there_is_an_input_error_naming_those_that_are():
+    with pytest.raises(InputError, match="no deployment/api that can be scaled; there is deployment/web"):
+        ask("capacity", node(), workload(), of="deployment/api")
+
+
+APART = {"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": "kubernetes.io/hostname"}
+ALONE = {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [APART]}}}
+
+
+@pytest.mark.parametrize(
+    "apps",
+    [
+        [workload(replicas=7, cpu="700m"), workload("DaemonSet", "agent", cpu="300m")],
+        [workload(replicas=5, cpu="1100m")],
+        [workload(replicas=7, pod_spec=ALONE)],
+    ],
+)
+def test_the_fewest_nodes_run_everything_and_one_fewer_does_not(apps):
+    answer, machine = ask("capacity", node(cpu="64"), *apps, preset="m5.large"), presets.preset_named("m5.large")
+    assert answer["confirmed"]
+    assert set(phases(run(*machine.nodes(answer["nodes"]), *apps))) == {"Running"}
+    assert "Pending" in phases(run(*machine.nodes(answer["nodes"] - 1), *apps))
+
+
+def test_no_number_of_nodes_runs_a_pod_too_big_for_one():
+    answer = ask("capacity", pod("big", cpu="8"), workload(replicas=2, cpu="1"), preset="m5.large")
+    assert (answer["answer"], answer["nodes"], answer["nodesForTheRest"]) == ("no", None, 2)
+
+
+def test_fit_tries_a_rollout_each_autoscaler_bound_and_the_loss_of_a_node():
+    assert answers(ask("fit", *nodes(3), workload(replicas=2, cpu="1"), autoscaler("web", 7))["checks"]) == {
+        "Installs": "yes",
+        "Survives its next rollout": "yes",
+        "Runs deployment/web at its minimum, 2": "yes",
+        "Runs deployment/web at its maximum, 7": "no",
+        "Survives losing a node": "yes",
+    }
+
+
+def test_a_full_cluster_installs_but_cannot_surge_or_lose_a_node():
+    answer = ask("fit", *nodes(2), workload(replicas=2, cpu="2"), scenario(duration="10s"))
+    assert list(answers(answer["checks"]).values()) == ["yes", "no", "no"]
+    assert "Insufficient cpu" in answer["checks"][2]["problems"][0]["message"]
+
+
+def test_fit_is_unknown_where_something_unmodelled_would_change_pods():
+    answer = ask("fit", *nodes(2), workload(), autoscaler("elsewhere", 3))
+    assert {(each["answer"], each["simulated"]) for each in answer["checks"]} == {("unknown", "yes")}
+    assert answer["unknown"][0]["object"] == "horizontalpodautoscaler/elsewhere"
+    assert ask("resilience", *nodes(2), workload(), autoscaler("web", 3))["answer"] == "unknown"
+
+
+def test_what_was_failing_in_the_dump_does_not_count():
+    assert ask("fit", *nodes(2), STUCK, workload(cpu="1"))["answer"] == "yes"
+    assert ask("fit", *nodes(2), pod("stuck", cpu="64"), workload(cpu="1"))["checks"][0]["answer"] == "no"
+
+
+def test_beside_a_dump_fit_judges_the_manifests_and_resilience_everything():
+    cluster = *nodes(2), dumped(pod("bare", nodeName="n0"), phase="Running"), workload(cpu="1")
+    assert (ask("fit", *cluster)["answer"], ask("resilience", *cluster)["answer"]) == ("yes", "no")
+
+
+def test_resilience_names_the_nodes_and_zones_that_cannot_be_lost():
+    cluster = [node(name, cpu="2", labels={ZONE: name[0]}) for name in ("a1", "a2", "b1")]
+    answer = ask("resilience", *cluster, workload(replicas=3, cpu="1"), workload("DaemonSet", "agent"))
+    assert answers(answer["nodes"]) == {"a1": "yes", "a2": "yes", "b1": "yes"}
+    assert answers(answer["zones"]) == {"a": "no", "b": "yes"}
+
+
+@pytest.mark.parametrize("app", [pod(), workload("StatefulSet", replicas=1, serviceName="web")])
+def test_a_pod_that_nothing_replaces_is_lost_with_its_node(app):
+    assert sorted(answers(ask("resilience", *nodes(2), app)["nodes"]).values()) == ["no", "yes"]
+
+
+def test_the_only_node_cannot_be_lost():
+    assert ask("resilience", node(), workload())["headline"] == "The only node cannot be lost."
+
+
+def test_nodes_past_the_budget_leave_the_answer_unknown(monkeypatch):
+    monkeypatch.setattr(model, "_WORK", 0)
+    answer = ask("resilience", *nodes(14), workload())
+    assert (answer["runs"], answer["budget"], answer["untried"], answer["answer"]) == (12, 12, 3, "unknown")
+
+
+def test_versions_shows_only_what_differs():
+    bigger = {"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "2"}}}]}}
+    resize = scenario(steps=[{"at": "10s", "resize": "pod/web", "with": bigger}])
+    answer = ask("versions", node(), pod(cpu="1"), pod("bystander"), resize)
+    assert [(era["versions"][0], era["status"]) for era in answer["groups"]] == [("1.32", "failing"), ("1.33", "ok")]
+    differences = {each["what"]: each["values"] for each in answer["differences"]}
+    assert differences["Resize pod/web at 10.0 s"]["1.37"] == "accepted"
+    assert not any("bystander" in what for what in differences)
+
+
+def test_a_sweep_finds_the_very_value_at_which_the_outcome_flips():
+    answer = ask("sweep", node(cpu="2"), workload(replicas=3, cpu="100m"), control="web/requests/cpu", to="1")
+    assert [(flip["last"], flip["first"], flip["exact"]) for flip in answer["flips"]] == [("666m", "667m", True)]
+    assert {each["value"]: each["running"] for each in answer["points"]}.items() >= {("666m", 3), ("667m", 2)}
+
+
+def test_a_sweep_flips_beside_a_failure_that_is_always_there():
+    answer = ask("sweep", node(cpu="2"), STUCK, workload(cpu="500m"), control="replicas", **{"from": "0", "to": "9"})
+    assert [flip["first"] for flip in answer["flips"]] == ["5"]
+    assert answer["points"][0]["outcome"] == "ok"
+
+
+def test_an_ambiguous_control_is_an_input_error_naming_the_choices():
+    with pytest.raises(InputError, match="deployment/default/api/replicas"):
+        ask("sweep", node(), workload(), workload(name="api"), control="replicas")
+
+
+def test_compare_pairs_pods_across_a_change_of_template():
+    before = node(cpu="2"), workload(replicas=3, cpu="1")
+    answer = ask("compare", node(cpu="2"), workload(replicas=3, cpu="500m"), before=before)
+    assert [(each["before"]["state"], each["after"]["state"]) for each in answer["pods"]] == [
+        ("Waiting for a node", "Running")
+    ]
+    assert ([each["code"] for each in answer["gone"]], answer["new"]) == (["FailedScheduling"], [])
+    assert "+            cpu: 500m" in answer["diff"]
+    assert ask("compare", *before, before=before)["answer"] == "same"
