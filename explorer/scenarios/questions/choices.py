@@ -5,7 +5,7 @@ from typing import Any
 
 from explorer.engine import InputError
 from explorer.engine.whatif import controls
-from explorer.engine.whatif.controls.workloads import SCALABLE
+from explorer.engine.whatif.questions.more_replicas import scalable
 from explorer.engine.whatif.questions.report import name_of, subject_of
 from explorer.scenarios.editing import draft_of
 from explorer.scenarios.tabs import View
@@ -15,9 +15,8 @@ MOST_WORKLOADS, MOST_SUBJECTS = 500, 25
 
 def choices(view: View) -> dict[str, Any]:
     """In a large cluster, the reader's filters narrow them."""
-    scenario, found = view.scenario, (each for kind in SCALABLE for each in view.history.objects(kind))
-    workloads = [subject_of(each.ref) for each in found if not each.owner and view.shows(each.namespace, each.name)]
-    subjects = []
+    scenario, subjects = view.scenario, []
+    workloads = [subject_of(ref) for ref in scalable(view.history) if view.shows(ref.namespace, ref.name)]
     with suppress(InputError, ValueError):
         every = controls.subjects(draft_of(scenario.texts, scenario.namespace, scenario))
         subjects = [each for each in every if each.kind == "Workloads" and view.shows(*each.id.split("/", 2)[1:])]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from explorer.engine.whatif.questions.compare import CompareAnswer
-from explorer.engine.whatif.questions.model import Answer
+from explorer.engine.whatif.questions.model import Answer, rated
 from explorer.engine.whatif.questions.sweep import SweepAnswer
 from explorer.scenarios import charts
 from explorer.scenarios.tabs.timeline import _STYLES as STYLES
@@ -45,7 +45,7 @@ def _sweep(answer: SweepAnswer, measure: str) -> charts.Figure:
                 {
                     "type": "scatter",
                     "mode": "markers",
-                    "name": outcome.capitalize(),
+                    "name": rated(outcome).text,
                     "x": [places[each.value] for each in chosen],
                     "y": [getattr(each, measure) for each in chosen],
                     "hovertext": [charts.text(f"{each.value}: {each.detail}") for each in chosen],

@@ -68,6 +68,12 @@ def test_capacity_says_what_runs_out_first_on_each_node():
     ]
 
 
+def test_a_deployment_that_a_dump_shows_only_by_its_pods_can_be_scaled():
+    running = dumped(pod("web-abc-x", cpu="1", labels={"pod-template-hash": "abc"}, nodeName="node-a"), phase="Running")
+    running["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": "web-abc", "controller": True}]
+    assert ask("capacity", node(), running, of="deployment/web")["fits"] == 3
+
+
 def test_a_quota_bounds_capacity():
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "3"}}}
     answer = ask("capacity", node(), quota, workload(replicas=1, cpu="500m"), of="deployment/web")

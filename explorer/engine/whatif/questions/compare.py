@@ -12,10 +12,20 @@ from explorer.engine.reports.timeline import Lane, lanes
 from explorer.engine.reports.wording import counted
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.fixes.proof import diff
-from explorer.engine.whatif.questions.model import Answer, Cell, Inquiry, Part, Question, Rounds, Row, Table, require
+from explorer.engine.whatif.questions.model import (
+    Answer,
+    Cell,
+    Inquiry,
+    Part,
+    Question,
+    Rounds,
+    Row,
+    Table,
+    rated,
+    require,
+)
 from explorer.engine.whatif.questions.report import Problem, Report, name_of, subject_of
 from explorer.engine.whatif.questions.trials import Given, Trial
-from explorer.engine.whatif.questions.versions import TONES
 
 MOST_ROWS, MOST_TIMELINES = 100, 20
 _MOST_SPANS, _LARGEST_DIFFED, _MOST_DIFF_LINES = 40, 2**21, 1000
@@ -82,11 +92,13 @@ class CompareAnswer(Answer, kw_only=True):
 
     def tables(self) -> list[Table]:
         verdicts = [
-            Row([label, Cell(side.status.capitalize(), TONES[side.status]), side.headline, side.kubernetes_version])
+            Row([label, rated(side.status), side.headline, side.kubernetes_version])
             for label, side in (("Before", self.before), ("After", self.after))
         ]
         findings = [
-            Row([Cell(label, tone), Cell(f"{each.label}, {_state(each)}", more=[each.message])])
+            Row(
+                [Cell(label, tone), Cell(each.label + ", resolved within the run" * each.resolved, more=[each.message])]
+            )
             for label, tone, problems in (("New", "bad", self.new), ("Gone", "ok", self.gone))
             for each in problems
         ]

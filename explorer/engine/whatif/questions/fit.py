@@ -71,7 +71,6 @@ class Fit(Question):
         if ours and any(each.subject not in ours for each in base.survey.workloads):
             inquiry.notes.append("The loss of a node is judged by the manifests alone. Resilience judges the dump too.")
         checks.append(_node_loss(base, lost))
-        inquiry.notes.append(resilience.HOW_LOST)
         return FitAnswer(
             answer=overall([check.answer for check in checks]),
             headline=doubted(_headline(checks, len(hosts)), base.doubts),

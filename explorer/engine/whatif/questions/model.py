@@ -140,6 +140,11 @@ def said(answer: str, simulated: str = "") -> Cell:
     return Cell(answer.capitalize(), {"yes": "ok", "no": "bad"}.get(answer, "warn"), more)
 
 
+def rated(status: str) -> Cell:
+    """A verdict's status."""
+    return Cell("OK", "ok") if status == "ok" else Cell(status.capitalize(), "bad" if status == "failing" else "warn")
+
+
 def told(summary: str, problems: Sequence[Problem], most: int = 3) -> Cell:
     at_least = "at least " * (len(problems) >= MOST_PROBLEMS)
     more = [f"And {at_least}{len(problems) - most:,} more."] if len(problems) > most else []

@@ -8,7 +8,7 @@ from msgspec import Struct
 from explorer.engine import inspection
 from explorer.engine.core.errors import InputError
 from explorer.engine.kube import nodes
-from explorer.engine.kube.objects import Ref, kind_named
+from explorer.engine.kube.objects import Object, Ref, kind_named
 from explorer.engine.kube.pods import Pod
 from explorer.engine.reports.history import History
 from explorer.engine.reports.wording import counted, listed
@@ -28,6 +28,7 @@ class Standing(Struct):
     """The workload at the end of a run."""
 
     subject: str
+    scaled: str  # what a step scales
     replicas: int
     running: dict[str, int]  # by node
     room: int  # for more, by requests alone
@@ -36,15 +37,16 @@ class Standing(Struct):
 
 def observe(outcome: Outcome, of: str, look: str) -> object:
     history = outcome.history
-    ref = _find(history, of)
+    every = scalable(history)
+    ref = _find(list(every), history.scenario.namespace, of)
     mine = [(pod, runs) for pod, runs in wanted_pods(outcome) if history.workload(pod) == ref]
     waiting = [attempts[-1] for pod, _ in mine if not pod.node and (attempts := history.attempts.get(pod.uid))]
     last = max(waiting, key=lambda attempt: attempt.seen, default=None) if look == _SCALED else None
     objections = inspection.inspect(history, last).objections if last else {}
-    workload = history.object(ref)
     standing = Standing(
         subject_of(ref),
-        workload.spec["replicas"] if workload else 0,
+        subject_of(every[ref].ref),
+        every[ref].spec["replicas"],
         dict(Counter(pod.node for pod, runs in mine if runs)),
         _room(history, mine[-1][0]) if mine and look == _START else 0,
         {node: [(each.reason, each.detail) for each in found] for node, found in objections.items()},
@@ -52,12 +54,19 @@ def observe(outcome: Outcome, of: str, look: str) -> object:
     return (survey(outcome), standing) if look == _START else standing
 
 
-def _find(history: History, of: str) -> Ref:
+def scalable(history: History) -> dict[Ref, Object]:
+    """Each workload, to the object that holds its count: in a dump of pods alone, a Deployment's largest ReplicaSet."""
+    found = (each for kind in SCALABLE for each in history.objects(kind))
+    tops = [each for each in found if not (each.owner and history.object(each.owner))]
+    tops.sort(key=lambda each: each.spec["replicas"] if each.owner else 0)
+    return {each.owner or each.ref: each for each in tops}
+
+
+def _find(every: list[Ref], default_namespace: str, of: str) -> Ref:
     *namespace, kind, name = of.split("/") if "/" in of else ("", of)
-    every = [each.ref for scalable in SCALABLE for each in history.objects(scalable) if not each.owner]
-    named = [ref for ref in every if ref.name == name and ref.kind == (kind_named(kind) or ref.kind)]
+    named = [ref for ref in every if ref.name == name and kind_named(kind).lower() in ("", ref.kind.lower())]
     found = [ref for ref in named if namespace in ([], [ref.namespace])]
-    near = [ref for ref in found if ref.namespace == history.scenario.namespace]
+    near = [ref for ref in found if ref.namespace == default_namespace]
     if len(near or found) == 1:
         return (near or found)[0]
     if found:
@@ -84,7 +93,7 @@ def rounds(inquiry: Inquiry, of: str) -> Rounds[Answer]:
     known: dict[int, Report] = {0: base.report}
 
     def trial(more: int) -> Trial:
-        return base.trial([on(start.subject, "scale") | {"replicas": start.replicas + more}], _SCALED)
+        return base.trial([on(start.scaled, "scale") | {"replicas": start.replicas + more}], _SCALED)
 
     def standing(report: Report) -> Standing:
         return start if report is base.report else msgspec.convert(report.detail, Standing)

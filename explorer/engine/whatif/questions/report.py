@@ -49,9 +49,12 @@ class Problem(Struct, frozen=True, rename="camel"):
         return self.code, self.subject
 
     @property
+    def title(self) -> str:
+        return self.code + (f" for {name_of(self.subject)}" if self.object else "")
+
+    @property
     def label(self) -> str:
-        times = f" ×{self.count:,}" if self.count > 1 else ""
-        return f"{self.code}{times}" + (f" for {name_of(self.subject)}" if self.object else "")
+        return self.title + (f" (×{self.count:,})" if self.count > 1 else "")
 
     def __str__(self) -> str:
         return f"{self.label}: {self.message}"

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from explorer.engine.reports.wording import counted, listed
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.questions.model import Answer, Inquiry, Question, Rounds, Row, Table, said, told
+from explorer.engine.whatif.questions.report import name_of
 from explorer.engine.whatif.questions.survey import (
     NO_NODE,
     Baseline,
@@ -18,9 +19,9 @@ from explorer.engine.whatif.questions.survey import (
 )
 from explorer.engine.whatif.questions.trials import Given
 
-HOW_LOST = (
-    "A lost node stops answering, and its pods are replaced once their toleration runs out, about six minutes later "
-    "by default. Its DaemonSet and static pods are not wanted elsewhere."
+_HOW_LOST = (
+    "A lost node's pods are replaced once their toleration runs out, about six minutes later by default. "
+    "Its DaemonSet and static pods are not wanted elsewhere."
 )
 
 
@@ -60,7 +61,6 @@ class Resilience(Question):
         nodes, zones = ranked(checks[: len(each_node)]), ranked(checks[len(each_node) :])
         if untried := len(hosts) + len(inside) - len(checks):
             inquiry.notes.append(f"The busiest were tried; {untried:,} more nodes and zones are past the budget.")
-        inquiry.notes.append(HOW_LOST)
         sentences = [_sentence(nodes, "node", len(hosts)), *([_sentence(zones, "zone", len(inside))] if zones else [])]
         return ResilienceAnswer(
             answer=overall([each.answer for each in checks] + ["unknown"] * bool(untried)),
@@ -79,6 +79,9 @@ def losses(
     """Loses each group of nodes in a run of its own."""
     trials = [base.trial([{"loseNode": f"node/{name}"} for name in names]) for _, names in groups]
     reports = yield from inquiry.run(trials)
+    inquiry.notes.append(_HOW_LOST)
+    if exposed := [name_of(subject) for subject in base.survey.exposed if not only or subject in only]:
+        inquiry.notes.append(f"With all its pods on one node, a workload is down until then: {listed(exposed)}.")
     return [
         base.check(label, trial, after, only) for (label, _), trial, after in zip(groups, trials, reports, strict=True)
     ]

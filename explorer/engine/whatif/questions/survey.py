@@ -49,6 +49,7 @@ class Survey(Struct):
     workloads: list[Workload]
     autoscalers: list[Autoscaler]
     hosts: list[Host]  # the busiest first
+    exposed: list[str]  # the workloads that have all their pods on one node
 
 
 def survey(outcome: Outcome) -> Survey:
@@ -62,11 +63,12 @@ def survey(outcome: Outcome) -> Survey:
         if not each.owner
     ]
     load: dict[str, list[int]] = defaultdict(list)
-    ours = Counter[str]()
+    ours, homes = Counter[str](), defaultdict(set)
     for pod, _ in pods:
         if not pod.finished and not (pod.owner and pod.owner.kind in ("DaemonSet", "Node")):
             load[pod.node].append(pod.spec.requests.get("cpu", 0))
             ours[pod.node] += (history.workload(pod) or pod.ref) in applied
+            homes[history.workload(pod)].update(filter(None, [pod.node]))
     busiest = sorted(history.nodes.values(), key=lambda node: (-sum(load[node.name]), -len(load[node.name])))
     scalable = {each.subject for each in workloads if each.replicas is not None}
     found = map(_autoscaler, history.objects("HorizontalPodAutoscaler"))
@@ -77,6 +79,7 @@ def survey(outcome: Outcome) -> Survey:
         workloads,
         [each for each in found if each and each.workload in scalable],
         [Host(node.name, node.labels.get(nodes.ZONE, ""), ours[node.name]) for node in busiest],
+        [subject_of(ref) for ref, names in homes.items() if ref and ref.kind in SCALABLE and len(names) == 1],
     )
 
 

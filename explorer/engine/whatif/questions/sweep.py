@@ -16,13 +16,13 @@ from explorer.engine.whatif.draft import Draft
 from explorer.engine.whatif.questions.model import (
     MOST_PROBLEMS,
     Answer,
-    Cell,
     Inquiry,
     Part,
     Question,
     Rounds,
     Row,
     Table,
+    rated,
     told,
 )
 from explorer.engine.whatif.questions.report import Problem, Report
@@ -32,7 +32,6 @@ from explorer.engine.whatif.questions.trials import Edit, Given, SetControl, Tri
 MOST_POINTS, MOST_FLIPS = 50, 3
 # By a unit's name: how it is written, and the step to which a flip is found. Any other is a whole number.
 _SCALES = {"cpu": (units.CPU, 1), "memory": (units.MEMORY, 2**20), "duration": (units.DURATION, 10)}
-_TONES = {"ok": "ok", "healed": "warn", "failing": "bad", "invalid": "warn"}
 
 Signature = frozenset[tuple[str, str, bool]]
 
@@ -85,7 +84,7 @@ class SweepAnswer(Answer, kw_only=True):
             Row(
                 [
                     each.value + " (now)" * (each.value == self.value),
-                    Cell(each.outcome.capitalize(), _TONES[each.outcome]),
+                    rated(each.outcome),
                     told(each.detail, each.problems, 2),
                 ],
                 None if each.outcome == "invalid" else each.edits,
@@ -246,7 +245,7 @@ def _is_like(signature: Signature, report: Report) -> bool:
 def _flip(before: Report, after: Report, last: str, first: str, exact: bool) -> Flip:
     def only(one: Report, other: Report) -> list[str]:
         problems = (each for each in _notable(one) if _mark(each) not in _signature(other))
-        labels = [msgspec.structs.replace(each, count=1).label + " (resolved)" * each.resolved for each in problems]
+        labels = [each.title + " (resolved)" * each.resolved for each in problems]
         return ["an input error"] if one.fault else list(dict.fromkeys(labels))[:MOST_PROBLEMS]
 
     return Flip(last=last, first=first, exact=exact, gone=only(before, after), new=only(after, before))

@@ -18,19 +18,18 @@ from explorer.engine.result import Outcome
 from explorer.engine.whatif.controls.cluster import CONTROL_PLANE_VERSION, VERSION
 from explorer.engine.whatif.questions.model import (
     Answer,
-    Cell,
     Inquiry,
     Part,
     Question,
     Rounds,
     Row,
     Table,
+    rated,
     require,
 )
 from explorer.engine.whatif.questions.report import Report, name_of, subject_of, wanted_pods
 from explorer.engine.whatif.questions.trials import Edit, Given, SetControl, Trial
 
-TONES = {"ok": "ok", "healed": "warn", "incomplete": "warn", "failing": "bad"}
 _MOST_DIFFERENCES, _MOST_SHARED = 100, 12
 _NONE = "none"
 
@@ -59,10 +58,7 @@ class VersionsAnswer(Answer, kw_only=True):
     shared: dict[str, str]  # what came of the steps, where all releases agree
 
     def tables(self) -> list[Table]:
-        verdicts = [
-            Row([era.label, Cell(era.status.capitalize(), TONES[era.status]), era.headline], era.edits)
-            for era in self.groups
-        ]
+        verdicts = [Row([era.label, rated(era.status), era.headline], era.edits) for era in self.groups]
         differing = [
             Row([each.what, *(each.values[era.versions[0]] for era in self.groups)]) for each in self.differences
         ]
@@ -130,9 +126,9 @@ def _facts(report: Report) -> dict[str, str]:
     steps, pods = msgspec.convert(report.detail, tuple[dict[str, str], dict[str, str]])
     found: dict[str, str] = {}
     for each in report.problems:
-        what, state = msgspec.structs.replace(each, count=1).label, "resolved" if each.resolved else "unresolved"
-        found[what] = f"{found[what]}, " if what in found else ""
-        found[what] += state + f" ×{each.count:,}" * (each.count > 1)
+        if f"refused: {each.message}" not in steps.values():
+            state = ("resolved" if each.resolved else "unresolved") + f" ×{each.count:,}" * (each.count > 1)
+            found.setdefault(each.title, f"{state}: {each.message}")
     return steps | found | pods
 
 
