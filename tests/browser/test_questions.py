@@ -8,9 +8,9 @@ CROWDED = text(node(cpu="2"), workload(replicas=3, cpu="700m"))
 
 
 def test_apply_a_fix_and_compare(site, page):
-    open_scenario(site, page, CROWDED)
+    open_scenario(site, page, CROWDED, charts=True)
     expect(page.locator("h1")).to_have_text("1 of 3 pods does not run.")
-    page.locator(".finding .fixes").scroll_into_view_if_needed()
+    page.locator(".finding").scroll_into_view_if_needed()
     page.locator(".fix", has_text="Verified").get_by_role("button", name="Apply").first.click()
     expect(page.locator("h1")).to_have_text("All 3 pods run.")
 
@@ -25,7 +25,7 @@ def test_apply_a_fix_and_compare(site, page):
 
 
 def test_a_sweep_is_asked_from_the_scenario_and_one_of_its_runs_opened(site, page):
-    open_scenario(site, page, CROWDED, "?tab=whatif")
+    open_scenario(site, page, CROWDED, "?tab=whatif", charts=True)
     page.get_by_label("To", exact=True).fill("4")
     page.get_by_role("button", name="Sweep").click()
     expect(page.locator(".headline")).to_have_text("At 3, FailedScheduling for deployment/web appears.")

@@ -7,7 +7,7 @@ from explorer.cli.commands import Commands
 from explorer.cli.terminal import plain, print_json, say
 from explorer.engine import result
 from explorer.engine.reports.wording import counted
-from explorer.engine.whatif.gate import Complaint, Gate, gate
+from explorer.engine.whatif.gate import Complaint, Gate, Place, gate
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -56,11 +56,12 @@ def _print(level: str, complaint: Complaint) -> None:
 
 def _annotate(level: str, complaint: Complaint) -> None:
     """A workflow command of GitHub Actions for each line at fault."""
-    for place in [*complaint.places] or [None]:
+    places: list[Place | None] = [*complaint.places]
+    for place in places or [None]:
         spot = (
             {"file": place.file, "line": place.line, "endLine": place.end_line} if place and place.file != "-" else {}
         )
         properties = (spot | {"title": complaint.code}).items()
-        lines = filter(None, (complaint.title, complaint.message, place and place.caption))
+        lines = filter(None, (complaint.title, complaint.message, place.caption if place else ""))
         head = ",".join(f"{key}={plain(str(value)).translate(_IN_PROPERTY)}" for key, value in properties)
         print(f"::{level} {head}::" + "\n".join(map(plain, lines)).translate(_IN_MESSAGE))

@@ -5,9 +5,9 @@ from typing import Any
 
 from explorer.engine import InputError
 from explorer.engine.whatif import controls
+from explorer.engine.whatif.draft import Draft
 from explorer.engine.whatif.questions.more_replicas import scalable
 from explorer.engine.whatif.questions.report import name_of, subject_of
-from explorer.scenarios.editing import draft_of
 from explorer.scenarios.tabs import View
 
 MOST_WORKLOADS, MOST_SUBJECTS = 500, 25
@@ -18,7 +18,7 @@ def choices(view: View) -> dict[str, Any]:
     scenario, subjects = view.scenario, []
     workloads = [subject_of(ref) for ref in scalable(view.history) if view.shows(ref.namespace, ref.name)]
     with suppress(InputError, ValueError):
-        every = controls.subjects(draft_of(scenario.texts, scenario.namespace, scenario))
+        every = controls.subjects(Draft(scenario.texts, scenario.namespace, lambda: view.history))
         subjects = [each for each in every if each.kind == "Workloads" and view.shows(*each.id.split("/", 2)[1:])]
         subjects = subjects[:MOST_SUBJECTS] + [each for each in every if each.kind != "Workloads"][:MOST_SUBJECTS]
     return {

@@ -2,4 +2,4 @@
 
 from explorer.scenarios.tabs import Tab
 
-TAB = Tab("compare", "Compare", 90, lambda view: {"parent": view.scenario.parent_id}, live=True)
+TAB = Tab("compare", "Compare", 90, lambda view: {"parent": view.scenario.parent_id})

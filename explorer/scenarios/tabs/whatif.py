@@ -3,4 +3,4 @@
 from explorer.scenarios.questions.choices import choices
 from explorer.scenarios.tabs import Tab
 
-TAB = Tab("whatif", "What if", 95, choices, live=True)
+TAB = Tab("whatif", "What if", 95, choices)

@@ -143,7 +143,7 @@ class Compare(Question):
         ]
         if moved:
             inquiry.notes.append(f"The same fate, on another node or at another time: {counted(len(moved), 'pod')}.")
-        if max(map(len, (changed, gone, new, shifts))) > MOST_ROWS:
+        if max(len(changed), len(gone), len(new), len(shifts)) > MOST_ROWS:
             inquiry.notes.append(f"Each list stops at {MOST_ROWS}.")
         shown = changed + moved + [each for each in pairs if each.change == "none"]
         return CompareAnswer(

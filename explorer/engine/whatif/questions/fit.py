@@ -105,8 +105,8 @@ def _node_loss(base: Baseline, lost: list[Check]) -> Check:
     spare = sum(each.simulated == "yes" for each in lost)
     if vital:
         simulated, shown = "no", vital[0]
-        which = "any node" if len(vital) == total > 1 else listed([each.label for each in vital])
-        detail = f"It cannot do without {which}. Without {shown.label}, {shown.detail[0].lower()}{shown.detail[1:]}"
+        which = "No node can" if len(vital) == total else f"{listed([each.label for each in vital])} cannot"
+        detail = f"{which} be lost. Without {shown.label}, {shown.detail[0].lower()}{shown.detail[1:]}"
     elif spare == len(lost) < total and 0 < sum(bool(host.applied) for host in base.survey.hosts) <= spare:
         simulated, shown = "yes", lost[0]
         detail = f"Any of the {spare:,} nodes tried can be lost. The other {total - spare:,} hold none of its pods."

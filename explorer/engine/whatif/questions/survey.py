@@ -63,7 +63,8 @@ def survey(outcome: Outcome) -> Survey:
         if not each.owner
     ]
     load: dict[str, list[int]] = defaultdict(list)
-    ours, homes = Counter[str](), defaultdict(set)
+    homes: dict[Ref | None, set[str]] = defaultdict(set)
+    ours = Counter[str]()
     for pod, _ in pods:
         if not pod.finished and not (pod.owner and pod.owner.kind in ("DaemonSet", "Node")):
             load[pod.node].append(pod.spec.requests.get("cpu", 0))
@@ -169,7 +170,7 @@ def on(subject: str, verb: str) -> Json:
 def tally(report: Report) -> str:
     if report.running == report.pods:
         return {0: "There is no pod.", 1: "The pod runs."}.get(report.pods, f"All {report.pods:,} pods run.")
-    return f"{report.running:,} of {counted(report.pods, 'pod')} {'runs' if report.running == 1 else 'run'}."
+    return f"{report.running:,} of {counted(report.pods, 'pod')} {'runs' if 1 in (report.running, report.pods) else 'run'}."
 
 
 def overall(answers: list[str]) -> str:

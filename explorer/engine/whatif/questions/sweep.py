@@ -139,7 +139,7 @@ class Sweep(Question):
         shown = sorted(known)
         ran = [position for position in shown if not known[position].fault]
         constant = frozenset.intersection(*(_signature(known[each]) for each in ran)) if ran else frozenset()
-        flips = []
+        flips: list[Flip] = []
         for low, high in pairwise(ran):
             # Several flips may lie between two points, so the search goes on from each that it finds.
             while (old := _signature(known[low])) != _signature(known[high]) and not known[low].fault:
