@@ -170,7 +170,8 @@ def on(subject: str, verb: str) -> Json:
 def tally(report: Report) -> str:
     if report.running == report.pods:
         return {0: "There is no pod.", 1: "The pod runs."}.get(report.pods, f"All {report.pods:,} pods run.")
-    return f"{report.running:,} of {counted(report.pods, 'pod')} {'runs' if 1 in (report.running, report.pods) else 'run'}."
+    verb = "runs" if 1 in (report.running, report.pods) else "run"
+    return f"{report.running:,} of {counted(report.pods, 'pod')} {verb}."
 
 
 def overall(answers: list[str]) -> str:
