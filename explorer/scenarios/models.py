@@ -7,11 +7,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Length
 from django.urls import reverse
 
 from explorer.scenarios.fields import JsonText
 
 FORMAT_VERSION = 1
+_SMALL_CHUNK = 32 * 1024
 
 
 def new_id() -> str:
@@ -127,8 +129,16 @@ class Run(models.Model):
         return self.error is not None and self.error["reason"] != "input"
 
     def read(self, name: str) -> bytes | None:
-        data = self.chunks.filter(name=name).values_list("data", flat=True).first()
+        if name not in self._small_chunks:
+            return None
+        data = self._small_chunks[name] or self.chunks.filter(name=name).values_list("data", flat=True).first()
         return None if data is None else bytes(data)
+
+    @cached_property
+    def _small_chunks(self) -> dict[str, bytes | None]:
+        """Every chunk's name, in one query. A page reads a dozen, so the small ones come along."""
+        small = models.Case(models.When(size__lte=_SMALL_CHUNK, then="data"), output_field=models.BinaryField())
+        return dict(self.chunks.alias(size=Length("data")).values_list("name", small))
 
 
 PENDING = (Run.Status.QUEUED, Run.Status.RUNNING)
