@@ -26,6 +26,15 @@ EDIT = """([before, after, verdict]) => new Promise((resolve) => {
     : requestAnimationFrame(look);
   requestAnimationFrame(look);
 })"""
+# Resolves once a tab is painted with its first `count` charts, or with all.
+DRAWN = """([tab, count]) => new Promise((resolve) => {
+  const charts = () => [...document.querySelectorAll("#tabs .chart")].filter((chart) => chart.offsetWidth);
+  const drawn = () => charts().slice(0, count ?? undefined).every((chart) => chart.querySelector("svg"));
+  const look = () => document.querySelector(`#${tab}[aria-current]`) && drawn()
+    ? setTimeout(resolve)
+    : requestAnimationFrame(look);
+  requestAnimationFrame(look);
+})"""
 
 
 def cluster(nodes: int, deployments: int, replicas: int) -> list[dict[str, object]]:
@@ -55,17 +64,20 @@ def large_tabs(site: Site, page: Page) -> None:
         time.sleep(0.2)
     print("1,000 nodes, 30,000 pods, each tab for the first time (Plotly is cached):")
     started = time.perf_counter()
-    page.goto(f"{site.url}/s/{scenario_id}")
+    page.goto(f"{site.url}/s/{scenario_id}", wait_until="domcontentloaded")
     for tab in page.locator(".tab-list a").evaluate_all("links => links.map(link => link.id)"):
         if not page.locator(f"#{tab}[aria-current]").count():  # the first tab comes with the page
             started = time.perf_counter()
             page.locator(f"#{tab}").dispatch_event("click")
-        page.wait_for_selector(f"#tabs:not(:has(.chart:empty)) #{tab}[aria-current]", timeout=120_000)
+        page.evaluate(DRAWN, [tab, 1])
+        first = time.perf_counter() - started
+        page.evaluate(DRAWN, [tab, None])
         seconds, slug = time.perf_counter() - started, tab.removeprefix("tab-")
         answer = site.http.get(f"/s/{scenario_id}/tab?tab={slug}")
         sent, served = answer.content, answer.elapsed.total_seconds()
         plain, compressed = len(sent) // 1000, len(gzip.compress(sent)) // 1000
-        print(f"  {slug:12} {seconds:5.2f} s on screen, {served:.2f} s to serve, {plain} kB ({compressed} kB gzipped)")
+        shown = f"{first:5.2f} s on screen, {seconds:.2f} s with every chart"
+        print(f"  {slug:12} {shown}, {served:.2f} s to serve, {plain} kB ({compressed} kB gzipped)")
     for label, instant in (("first", 0.5), ("next", 0.6)):
         served = site.http.get(f"/s/{scenario_id}/tab?t={instant}").elapsed.total_seconds()
         print(f"  the timeline at the {label} instant that the cursor moves to: {served:.2f} s to serve")

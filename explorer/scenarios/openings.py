@@ -42,8 +42,6 @@ def _chunk(slug: str) -> str:
 def draw(scenario: Scenario, outcome: Outcome, progress: Callable[[str], object]) -> dict[str, bytes]:
     pods, chunks = len(outcome.history.lives), {}
     for tab in tabs.every()[: 0 if pods < LARGE else 1 if pods > HUGE else None]:
-        if tab.live:
-            continue
         progress(f"Drawing the {tab.label} tab")
         try:
             context = tabs.context(tabs.View(scenario, outcome, QueryDict(f"tab={tab.slug}")))

@@ -93,7 +93,6 @@ class Tab:
     order: int
     context: Callable[[View], dict[str, Any]]
     applies: Callable[[View], bool] = has_cluster  # a tab with nothing to show is not listed
-    live: bool = False  # it shows more than this run's journal, so it is never drawn ahead
 
     @property
     def template(self) -> str:
