@@ -3,6 +3,12 @@ from playwright.sync_api import expect
 
 from tests.build import node, text, workload
 
+PHONE = {"width": 360, "height": 740}
+
+
+def too_wide(page):
+    return page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]
+
 
 def faults(page):
     violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
@@ -36,21 +42,50 @@ def test_axe_finds_no_serious_fault_in_any_tab_or_panel(site, page):
     assert found + faults(page) == []
 
 
-def test_axe_finds_no_serious_fault_on_the_other_pages(site, page):
-    made = page.request.post(f"{site}/api/v1/scenarios", data=text(node(cpu="1"), workload(cpu="2"))).json()["id"]
+PAGES = (
+    "/explain/",
+    "/explain/OutOfcpu",
+    "/proposals/sub-second-probes",
+    "/api/v1/docs",
+    "/s/0",
+    "/s/{}",
+    "/s/{}/embedding",
+    "/s/{}/fixes/0",
+    "/s/{}/anonymise",
+    "/s/{}/delete",
+    "/s/{}/fit",
+    "/s/{}/capacity?of=deployment/web",
+    "/s/{}/resilience",
+    "/s/{}/versions",
+    "/s/{}/sweep?control=deployment/default/web/containers/app/requests/cpu&from=500m&to=2",
+    "/s/{0}/compare?with={0}",
+    "/embed/{}",
+    "/embed/{}/findings/0",
+    "/embed/{}/timeline",
+)
+
+
+def test_every_other_page_passes_axe_and_fits_a_phone(site, page):
     page.route("**/plotly-*.js", lambda route: route.abort())
-    found = []
-    for path in ("/explain/", "/explain/OutOfcpu", f"/s/{made}", f"/embed/{made}", "/s/0"):
-        page.goto(site + path)
-        settle(page)
-        found += faults(page)
-    assert found == []
+    page.goto(site)
+    given = text(node(cpu="1"), workload(cpu="2")).encode()
+    page.locator("#picker").set_input_files({"name": "a.yaml", "mimeType": "text/yaml", "buffer": given})
+    page.wait_for_url("**/s/*")
+    made, found = page.locator(".workbench").get_attribute("data-scenario"), []
+    page.set_viewport_size(PHONE)
+    for number, path in enumerate(PAGES):
+        page.emulate_media(color_scheme="dark" if number % 2 else "light")
+        assert page.goto(site + path.format(made)).status == (404 if path == "/s/0" else 200), path
+        expect(page.locator("h1, h2, .chart").first).to_be_visible()
+        expect(page.locator(".spinner:visible, .chart:visible:empty")).to_have_count(0)
+        found += faults(page) + [f"{path} is too wide"] * too_wide(page)
+    assert not found, "\n".join(found)
 
 
 def test_nothing_is_wider_than_a_phone(site, page):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     page.goto(site)
     settle(page)
-    assert [tab for tab in every_tab(page) if page.evaluate("document.documentElement.scrollWidth") > 360] == []
+    assert [tab for tab in every_tab(page) if too_wide(page)] == []
     page.get_by_role("link", name="Edit", exact=True).click()
     expect(page.get_by_role("slider", name="Replicas")).to_be_in_viewport()

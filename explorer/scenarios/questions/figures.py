@@ -7,7 +7,7 @@ from explorer.engine.whatif.questions.compare import CompareAnswer
 from explorer.engine.whatif.questions.model import Answer, rated
 from explorer.engine.whatif.questions.sweep import SweepAnswer
 from explorer.scenarios import charts
-from explorer.scenarios.tabs.timeline import _STYLES as STYLES
+from explorer.scenarios.tabs.timeline import STYLES
 
 # By a unit's name: what a number is divided by on the axis, and the ticks' suffix.
 _AXES = {"cpu": (1, "m"), "memory": (2**20, "Mi"), "duration": (1000, " s")}

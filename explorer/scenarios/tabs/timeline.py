@@ -14,7 +14,7 @@ from explorer.scenarios.tabs import Tab, View
 MOST_LANES = 60
 _MOST_MARKS, _LONGEST_LABEL = 150, 30
 # A pattern goes with each colour that means trouble, so that colour is never the only signal.
-_STYLES = {
+STYLES = {
     "Waiting for a node": ("var(--warn-fill)", "/"),
     "No mirror pod": ("var(--unseen)", "\\"),
     "Starting": ("var(--idle)", ""),
@@ -70,7 +70,7 @@ def figure(history: History, shown: list[Lane], selected: str = "") -> charts.Fi
     moments = [span.start for each in spans.values() for *_, span in each] + [round(at * SECOND) for _, at, _ in marks]
     moments += [span.end for each in spans.values() for *_, span in each if span.end < history.end]
     edge = max([*moments, SECOND]) * 1.2
-    traces = [_bars(state, spans[state], history.end, edge) for state in _STYLES if state in spans]
+    traces = [_bars(state, spans[state], history.end, edge) for state in STYLES if state in spans]
     if marks:
         ys, xs, hover = zip(*marks, strict=True)
         marker = {"symbol": "x-thin", "size": 7, "line": {"width": 1.5, "color": "var(--bad)"}}
@@ -101,7 +101,7 @@ def _label(name: str) -> str:
 
 
 def _bars(state: str, spans: list[tuple[int, Lane, Span]], end: int, edge: float) -> dict[str, Any]:
-    colour, pattern = _STYLES[state]
+    colour, pattern = STYLES[state]
     hatching = {"shape": pattern, "fgcolor": "var(--surface)", "bgcolor": colour, "size": 6, "solidity": 0.2}
     return {
         "type": "bar",
