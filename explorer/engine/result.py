@@ -21,6 +21,7 @@ from explorer.engine.reports.change import Change
 from explorer.engine.reports.findings.collect import findings
 from explorer.engine.reports.findings.model import Case, Finding
 from explorer.engine.reports.history import History
+from explorer.engine.reports.metrics import formats
 from explorer.engine.reports.verdict import Verdict, verdict
 from explorer.engine.simulation import play
 
@@ -140,6 +141,7 @@ KEYS: dict[str, Callable[[Outcome], Any]] = {
     "events": lambda outcome: state.events(outcome.history),
     "scheduling": lambda outcome: inspection.scheduling(outcome.history),
     "cgroups": lambda outcome: cgroups(outcome.history),
+    "metrics": lambda outcome: formats.by_source(outcome.history),
     "findings": _findings,
     "notices": _notices,
     "unmodelled": _unmodelled,

@@ -1,0 +1,1 @@
+"""What monitoring would show of a run. docs/metrics.md describes it."""
