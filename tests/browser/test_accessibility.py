@@ -10,8 +10,13 @@ def too_wide(page):
     return page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]
 
 
-def faults(page):
-    violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+def faults(page, within="html"):
+    # `Axe.run` would send the library in and every passing check back, each time.
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    violations = page.evaluate(
+        "async within => (await axe.run(within, {resultTypes: ['violations'], preload: false})).violations", within
+    )
     serious = (each for each in violations if each["impact"] in ("serious", "critical"))
     return [f"{page.url} {each['id']}: {spot['html'][:160]}" for each in serious for spot in each["nodes"][:3]]
 
@@ -32,14 +37,18 @@ def every_tab(page):
 def test_axe_finds_no_serious_fault_in_any_tab_or_panel(site, page):
     page.goto(site)
     settle(page)
-    found = [fault for _ in every_tab(page) for fault in faults(page)]
+    found = faults(page) + [fault for _ in every_tab(page) for fault in faults(page, "#tabs")]
     page.emulate_media(color_scheme="dark")
-    for opener, opened in (("#kind-Nodes", ".room"), ("text=Add a step", ".step"), (".share summary", ".share code")):
+    for opener, opened, within in (
+        ("#kind-Nodes", ".room", "#controls"),
+        ("text=Add a step", ".step", ".tabs-head"),
+        (".share summary", ".share code", "html"),
+    ):
         page.locator(opener).click()
         expect(page.locator(opened).first).to_be_visible()
-        found += faults(page)
+        found += faults(page, within)
     page.get_by_role("button", name="Paste an error").click()
-    assert found + faults(page) == []
+    assert found + faults(page, "#paste") == []
 
 
 PAGES = (
@@ -80,6 +89,11 @@ def test_every_other_page_passes_axe_and_fits_a_phone(site, page):
         expect(page.locator(".spinner:visible, .chart:visible:empty")).to_have_count(0)
         found += faults(page) + [f"{path} is too wide"] * too_wide(page)
     assert not found, "\n".join(found)
+
+
+def test_axe_reports_a_fault(page):
+    page.set_content("<main><button></button></main>")
+    assert faults(page, "main") == ["about:blank button-name: <button></button>"]
 
 
 def test_nothing_is_wider_than_a_phone(site, page):
