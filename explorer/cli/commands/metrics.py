@@ -1,0 +1,36 @@
+"""podfate metrics"""
+
+import argparse
+import sys
+
+from explorer.cli import inputs
+from explorer.cli.commands import Commands
+from explorer.engine import InputError, result
+from explorer.engine.reports.metrics import formats, series
+from explorer.engine.reports.wording import listed
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("metrics", help="simulate files, and print what Prometheus would scrape")
+    inputs.add_input_arguments(parser)
+    parser.add_argument("--until", type=inputs.seconds, metavar="SECONDS", help="stop the run at this time")
+    parser.add_argument("--source", default="", help="such as scheduler, kubelet/NODE or proposed/NODE")
+    what = "input-series prints the whole run, for `promtool test rules`"
+    parser.add_argument("-o", "--output", choices=["text", "input-series"], default="text", help=what)
+    every = "between the samples of input-series (default: 15)"
+    parser.add_argument("--interval", type=inputs.seconds, default=formats.INTERVAL, metavar="SECONDS", help=every)
+    parser.set_defaults(command=metrics)
+
+
+def metrics(options: argparse.Namespace) -> int:
+    files = inputs.read_files(options.files)
+    history = result.run(files, options.until, namespace=options.namespace, limits=inputs.limits()).history
+    if options.source and options.source not in (known := series.sources(history)):
+        raise InputError(None, None, f"this run has no source {options.source!r}; it has {listed(known)}")
+    with result.paused_collector():
+        if options.output == "text":
+            text = formats.exposition(history, history.end, options.source)
+        else:
+            text = formats.rule_test_file(history, options.source, max(options.interval, 1))
+    sys.stdout.buffer.write(text.encode())
+    return 0
