@@ -14,6 +14,8 @@ _INDENTED = re.compile(r"\s*^ ", re.MULTILINE)
 def joined(files: Mapping[str, str], namespace: str = "") -> str:
     """`namespace`, for the objects that name none, is written into the Scenario."""
     if namespace:
+        if edits.scenario_origin(files) is None:  # last, since ties are drawn by each document's place
+            files = {**files, "": edits.block_yaml(edits.EMPTY_SCENARIO)}
         with suppress(edits.EditError):  # a Scenario that cannot be read is kept as it is, for mending
             files = edits.scenario_edit(files, ("namespace",), namespace)
     texts = [text for text in files.values() if text.strip()]

@@ -42,3 +42,9 @@ def test_files_of_any_form_read_back_from_one_text(names):
 def test_the_namespace_goes_before_the_scenarios_own():
     files = {"a.yaml": text(node(), workload(), scenario(namespace="other"))}
     assert fates(joined(files, "shop")) == fates(files, "shop") != fates(files)
+
+
+def test_writing_the_namespace_moves_no_pod_to_another_node():
+    nodes = {"kind": "List", "apiVersion": "v1", "items": [node(f"node-{number}") for number in range(9)]}
+    files = {"app.yaml": text(workload(replicas=3)), "nodes.json": json.dumps(nodes)}
+    assert fates(joined(files, "shop")) == fates(files, "shop")
