@@ -12,6 +12,7 @@ from explorer.engine.reports.assumptions import notices
 from explorer.engine.reports.change import LABELS
 from explorer.engine.reports.findings.collect import grouped
 from explorer.engine.reports.findings.model import Explanation, Finding
+from explorer.engine.reports.metrics.alerts import Watch, watch
 from explorer.engine.reports.verdict import Verdict
 from explorer.engine.reports.wording import listed
 from explorer.engine.result import Outcome
@@ -41,6 +42,7 @@ class Story(Struct):
     explanation: Explanation
     excerpts: list[Excerpt]
     blame: str  # `already failing` or `caused by this change`, where manifests or steps stand beside a dump
+    watch: Watch | None = None
 
 
 class Remark(Struct):
@@ -113,7 +115,9 @@ def story(outcome: Outcome, group: list[Finding]) -> Story:
     resolved_at = max(resolved) if len(resolved) == len(group) else None
     blames = {LABELS[blame] for finding in group if (blame := outcome.change.blame(finding))}
     told = pod, explanation, excerpts, ", and ".join(sorted(blames))
-    return Story(first.code, len(group), first.at, resolved_at, first.observed, *told)
+    return Story(
+        first.code, len(group), first.at, resolved_at, first.observed, *told, watch(first.code, outcome.history.release)
+    )
 
 
 def _excerpt(sources: Sources, caption: str, origin: Origin) -> Excerpt:
