@@ -30,7 +30,7 @@ def test_each_rule_fires_on_its_failing_example_and_not_on_the_fixed_one(tmp_pat
         tried.add(alert.name)
         for name, fires in (("example", 1), ("fixed.yaml", 0)):
             history = simulated(page.file(name)).history
-            test = formats.rule_test(history)
+            test = formats.rule_test(history, catalogue.FAMILIES[alert.series[0]].source)
             test["input_series"] = [s for s in test["input_series"] if s["series"].startswith(tuple(alert.series))]
             check = {
                 "expr": 'count(count_over_time(ALERTS{alertstate="firing"}[1d])) > bool 0 or vector(0)',

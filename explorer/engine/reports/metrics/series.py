@@ -59,7 +59,7 @@ def sources(history: History) -> list[str]:
 
 
 def gather(scope: Scope, source: str = "") -> list[Series]:
-    """Of one source or of all, as far as each component's release has them."""
+    """Of one source, of one kind such as `kubelet/`, or of all, as far as each component's release has them."""
     grouped: dict[tuple[Family, str, Labels], list[Part]] = defaultdict(list)
     since, until = scope.since, scope.until
     for read, kinds in _READERS.items():
@@ -70,7 +70,8 @@ def gather(scope: Scope, source: str = "") -> list[Series]:
     hosts, found = scope.sizes.hosts, []
     for (family, node, labels), parts in grouped.items():
         release = hosts[node].release if node in hosts else scope.history.release
-        if (node in hosts or not node) and source in ("", family.source + node) and family.exists_in(release):
+        wanted = source in ("", family.source, family.source + node)
+        if (node in hosts or not node) and wanted and family.exists_in(release):
             found.append(Series(family, node, labels, parts))
     return found
 
