@@ -8,6 +8,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("explorer.scenarios.sharing")),
     path("", include("explorer.scenarios.fixes")),
+    path("", include("explorer.scenarios.metrics")),
     path("", include("explorer.scenarios.questions.views")),
     path("", include("explorer.proposal.urls")),
 ]

@@ -1,6 +1,5 @@
 import subprocess
 
-import pytest
 import yaml
 
 from explorer.engine import result
@@ -101,7 +100,6 @@ def test_the_tab_shows_each_section(client, share):
         assert told in client.get(address + query).text
 
 
-@pytest.mark.urls("explorer.scenarios.metrics")
 def test_the_download_gives_the_text_or_the_whole_run(client, db, work):
     stored = examples.stored(SPOTS / "rejected.yaml")
     runs.current(stored)
