@@ -144,7 +144,7 @@ ALERTS = (
     Alert(
         "ReadyPodsLost",
         "NodeNotReady DeletionByPodGC TaintManagerEviction EvictionByEvictionAPI",
-        f"({_READY} or 0 * max_over_time({_READY}[30m:1m])) < max_over_time({_READY}[30m:1m])",
+        f"({_READY} or 0 * max_over_time({_READY}[30m:15s])) < max_over_time({_READY}[30m:15s])",
         "6m",
         ("A lost pod's series simply end, and a scale-down looks the same.",),
     ),
