@@ -64,6 +64,7 @@ class PodControl:
             return
         if retired:
             self._cluster.journal.add(Retired(self._clock.now, pod.uid))
+        self.roster.note(owner.ref, pod, own=False)  # it may have failed before the watch could tell
         self._api.delete(pod.ref)
         self.roster.note(owner.ref, pod)
         message = f"Deleted pod: {pod.name}"

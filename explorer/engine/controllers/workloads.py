@@ -5,6 +5,7 @@ from zlib import crc32
 import msgspec
 
 from explorer.engine.core.draws import name_suffix
+from explorer.engine.core.inputs import INFERRED
 from explorer.engine.kube.objects import Json, Object
 
 
@@ -24,7 +25,7 @@ def selector_of(workload: Object) -> Json | None:
 
 def inferred(workload: Object) -> bool:
     """Known only from its pods, so it may do no more than replace those that go."""
-    return "podfate/inferred" in workload.annotations
+    return INFERRED in workload.annotations
 
 
 def with_metadata(holder: Json, field: str, added: dict[str, str]) -> Json:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.build import findings, node, phases, pod, run, scenario, workload
 
 JOIN = {"at": "5s", "create": node("b")}
@@ -42,3 +44,11 @@ def test_a_budget_blocks_a_drain_without_polling():
 def test_a_drain_loses_only_the_bare_pod():
     result = run(node("a"), pod("bare"), workload(), scenario(steps=[JOIN, {"at": "10s", "drain": "node/a"}]))
     assert [(each["code"], each["object"]) for each in result["findings"]] == [("EvictionByEvictionAPI", "pod/bare")]
+
+
+@pytest.mark.parametrize(("lost", "tainted"), [(2, 2), (3, 0)])
+def test_evictions_stop_in_a_small_zone_that_has_lost_most_of_its_nodes(lost, tainted):
+    steps = [{"at": "1s", "loseNode": f"node/n{number}"} for number in range(lost)]
+    result = run(*(node(f"n{number}") for number in range(4)), scenario(steps=steps))
+    effects = [taint["effect"] for each in result["nodes"] for taint in each["spec"].get("taints", ())]
+    assert (effects.count("NoSchedule"), effects.count("NoExecute")) == (lost, tainted)

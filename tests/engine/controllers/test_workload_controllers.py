@@ -1,6 +1,8 @@
 import pytest
 
-from tests.build import findings, node, phases, run, scenario, workload
+from explorer.engine import result as engine
+from explorer.engine.core.limits import Limits
+from tests.build import findings, node, phases, pod, run, scenario, text, workload
 
 NODES = node("a"), node("b")
 
@@ -90,3 +92,58 @@ def test_a_refused_create_is_retried_when_its_priority_class_arrives():
     given = *NODES, workload(pod_spec={"priorityClassName": "high"}), scenario(steps=[{"at": "30s", "create": high}])
     assert phases(run(*given, until=40)) == []
     assert phases(run(*given, until=43)) == ["Running"]
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_a_loop_of_pods_that_bypass_the_scheduler_ends_at_the_budget(kind):
+    given = text(node(), workload(kind, cpu="9", pod_spec={"nodeName": "node-a"}))
+    outcome = engine.run(given, limits=Limits(replacements=50))
+    assert len(outcome.history.lives) == 50
+    assert "ReplacementLoop" in {finding.code for finding in outcome.findings}
+
+
+def test_a_deployment_scaled_in_mid_rollout_grows_each_set_in_proportion():
+    strategy = {"rollingUpdate": {"maxSurge": 3, "maxUnavailable": 2}}
+    steps = [update("deployment/web", cpu="9"), {"at": "20s", "scale": "deployment/web", "replicas": 15}]
+    given = *NODES, workload(replicas=10, strategy=strategy), scenario(steps=steps)
+    assert sorted(images(run(*given, until=15))) == ["app:1"] * 8 + ["app:2"] * 5
+    assert sorted(images(run(*given, until=25))) == ["app:1"] * 11 + ["app:2"] * 7
+
+
+def test_a_paused_deployment_rolls_only_once_it_is_resumed():
+    pause = [{"at": f"{at}s", "patch": "deployment/web", "with": {"spec": {"paused": at < 10}}} for at in (5, 20)]
+    given = *NODES, workload(), scenario(steps=[*pause, update("deployment/web")])
+    assert (images(run(*given, until=19)), images(run(*given))) == (["app:1"], ["app:2"])
+
+
+def test_a_finished_job_goes_with_its_pods_after_its_ttl():
+    given = *NODES, workload("Job", ttlSecondsAfterFinished=30)
+    assert (phases(run(*given, until=25)), phases(run(*given, until=40))) == (["Succeeded"], [])
+
+
+CLAIM = {"accessModes": ["ReadWriteOnce"], "storageClassName": "fast", "resources": {"requests": {"storage": "1Gi"}}}
+FAST = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "fast"}, "provisioner": "a.io"}
+
+
+def claims(*objects):
+    return [each.name for each in engine.run(text(*NODES, FAST, *objects)).history.objects("PersistentVolumeClaim")]
+
+
+@pytest.mark.parametrize(("policy", "left"), [("Retain", ["data-web-0", "data-web-1"]), ("Delete", ["data-web-0"])])
+def test_a_stateful_set_that_shrinks_keeps_or_deletes_claims_as_its_policy_says(policy, left):
+    fields = {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": CLAIM}]}
+    fields["persistentVolumeClaimRetentionPolicy"] = {"whenScaled": policy}
+    shrink = scenario(steps=[{"at": "10s", "scale": "statefulset/web", "replicas": 1}])
+    assert claims(workload("StatefulSet", replicas=2, **fields), shrink) == left
+
+
+def test_an_ephemeral_volumes_claim_comes_and_goes_with_its_pod():
+    scratch = pod(volumes=[{"name": "tmp", "ephemeral": {"volumeClaimTemplate": {"spec": CLAIM}}}])
+    assert claims(scratch) == ["web-tmp"]
+    assert claims(scratch, scenario(steps=[{"at": "10s", "delete": "pod/web"}])) == []
+
+
+def test_a_deleted_namespace_takes_its_workloads_and_their_pods():
+    shop = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+    given = *NODES, shop, workload(), scenario(namespace="shop", steps=[{"at": "10s", "delete": "namespace/shop"}])
+    assert (phases(run(*given, until=9)), phases(run(*given))) == (["Running"], [])
