@@ -25,6 +25,8 @@ _API_VERSIONS = {
     "PodDisruptionBudget": "policy/v1",
     "KubeSchedulerConfiguration": "kubescheduler.config.k8s.io/v1",
     "Scenario": "podfate/v1",
+    "Job": "batch/v1",
+    **dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"), "apps/v1"),
 }
 
 
