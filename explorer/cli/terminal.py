@@ -36,10 +36,9 @@ def print_json(value: object) -> None:
 
 def print_overview(overview: Overview, fixes: Sequence[list[Fix]] = ()) -> None:
     say(overview.verdict.headline, _STYLES[overview.verdict.status])
-    say(
-        f"Kubernetes {overview.version}, {counted(overview.nodes, 'node')}, {spoken(overview.duration)} simulated",
-        "dim",
-    )
+    if overview.nodes:
+        nodes = counted(overview.nodes, "node")
+        say(f"Kubernetes {overview.version}, {nodes}, {spoken(overview.duration)} simulated", "dim")
     for index, story in enumerate(overview.stories):
         _print_story(story)
         for fix in fixes[index] if fixes else ():

@@ -8,7 +8,6 @@ from msgspec import Struct
 from explorer.engine.core.records.run import Notice, Unmodelled
 from explorer.engine.intake.sources import Sources
 from explorer.engine.kube.origin import Origin
-from explorer.engine.reports.assumptions import notices
 from explorer.engine.reports.change import LABELS
 from explorer.engine.reports.findings.collect import grouped
 from explorer.engine.reports.findings.model import Explanation, Finding
@@ -71,7 +70,7 @@ class Overview(Struct):
 def overview(outcome: Outcome) -> Overview:
     history, sources, groups = outcome.history, outcome.sources, grouped(outcome.findings)
     levels: dict[str, list[Notice]] = defaultdict(list)
-    for notice in notices(history):
+    for notice in outcome.notices:
         levels[notice.level].append(notice)
     gaps = defaultdict(list)
     for gap in history.journal.of(Unmodelled):
@@ -104,7 +103,10 @@ def overview(outcome: Outcome) -> Overview:
 
 
 def _objects(gaps: list[Unmodelled]) -> str:
-    return listed(list(dict.fromkeys(gap.ref.target for gap in gaps)))
+    """`preStop of pod/a and pod/b`."""
+    fields = dict.fromkeys(gap.field.rpartition(".")[2] for gap in gaps if gap.field not in ("", "spec"))
+    objects = dict.fromkeys(gap.ref.target for gap in gaps)
+    return " of ".join(listed(list(names)) for names in (fields, objects) if names)
 
 
 def story(outcome: Outcome, group: list[Finding]) -> Story:

@@ -10,12 +10,12 @@ import msgspec
 
 from explorer.engine import inspection
 from explorer.engine.core.limits import DEFAULT_LIMITS, Limits
-from explorer.engine.core.records.run import Unmodelled
+from explorer.engine.core.records.run import Notice, Unmodelled
 from explorer.engine.intake.reading import read
 from explorer.engine.intake.sources import Sources, Text
 from explorer.engine.kube.objects import Json, Ref
 from explorer.engine.kube.origin import Origin
-from explorer.engine.reports import assumptions, state
+from explorer.engine.reports import assumptions, idle, state, unused
 from explorer.engine.reports.cgroups import cgroups
 from explorer.engine.reports.change import Change
 from explorer.engine.reports.findings.collect import findings
@@ -58,6 +58,11 @@ class Outcome:
     def verdict(self) -> Verdict:
         return verdict(self.case, self.findings)
 
+    @cached_property
+    def notices(self) -> list[Notice]:
+        history = self.history
+        return [*idle.notices(self.case, self.findings), *assumptions.notices(history), *unused.notices(history)]
+
     def to_dict(self, keys: Iterable[str] | None = None) -> Json:
         if keys is None:
             large = len(self.history.nodes) > LARGE_CLUSTER
@@ -96,20 +101,26 @@ def _place(outcome: Outcome, origin: Origin | None) -> Json:
 
 
 def _findings(outcome: Outcome) -> list[Json]:
+    """Pods that take one name in turn, as a StatefulSet's do, are one object here."""
+    repeats: dict[object, list[Finding]] = {}
+    for finding in outcome.findings:
+        repeats.setdefault(finding.identity, []).append(finding)
     return [
         {
             "code": finding.code,
             **_about(finding.ref),
             "owner": finding.owner.target if finding.owner else None,
-            "at": finding.at / 1000,
+            "at": each[0].at / 1000,
             "resolvedAt": None if finding.resolved_at is None else finding.resolved_at / 1000,
-            "observed": finding.observed,
+            "count": len(each),
+            "observed": any(repeat.observed for repeat in each),
             "blame": outcome.change.blame(finding),
             "summary": finding.summary,
             "facts": finding.facts,
             "fixes": list(finding.fixes),
         }
-        for finding in outcome.findings
+        for each in repeats.values()
+        for finding in each[-1:]
     ]
 
 
@@ -121,7 +132,7 @@ def _notices(outcome: Outcome) -> list[Json]:
             **_about(notice.ref),
             **_place(outcome, notice.origin),
         }
-        for notice in assumptions.notices(outcome.history)
+        for notice in outcome.notices
     ]
 
 

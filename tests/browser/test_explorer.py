@@ -52,11 +52,11 @@ def test_typing_runs_and_a_late_answer_never_replaces_a_newer_one(site, page):
         type_over(page, "replicas: 3", "replicas: 9")
     expect(page.locator("h1")).to_have_text("All 3 pods run.")
     type_over(page, "replicas: 9", "replicas: 2")
-    expect(page.locator("h1")).to_have_text("All 2 pods run.")
+    expect(page.locator("h1")).to_have_text("Both pods run.")
     with page.expect_response(held[0].request.url):
         held[0].continue_()
     page.wait_for_timeout(200)
-    assert page.locator("h1").inner_text() == "All 2 pods run."
+    assert page.locator("h1").inner_text() == "Both pods run."
 
 
 def test_a_link_copied_after_scrubbing_lands_on_the_same_view(site, page):

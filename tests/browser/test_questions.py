@@ -34,4 +34,4 @@ def test_a_sweep_is_asked_from_the_scenario_and_one_of_its_runs_opened(site, pag
     page.set_viewport_size({"width": 360, "height": 740})
     page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
     page.get_by_role("button", name="Open the run: 2").click()
-    expect(page.locator("h1")).to_have_text("All 2 pods run.")
+    expect(page.locator("h1")).to_have_text("Both pods run.")

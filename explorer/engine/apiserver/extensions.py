@@ -1,22 +1,20 @@
 """What extends the API server and is not run: webhooks, admission policies, and the operators of custom resources."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from explorer.engine.apiserver import refusals
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.inputs import Document
 from explorer.engine.kube import selectors
+from explorer.engine.kube.custom import bearing_on_pods
 from explorer.engine.kube.objects import Json, Ref, dig, plural, template_path
 from explorer.engine.kube.origin import Path, field_path
 
 _POLICIES = ("MutatingAdmissionPolicy", "ValidatingAdmissionPolicy")
-# Kinds that make pods or change their count or size, though their own fields need not show it.
-_KNOWN = {"Alertmanager", "Application", "ApplicationSet", "Cluster", "CronWorkflow", "Gateway", "HelmChart"}
-_KNOWN |= {"HelmRelease", "InferenceService", "IstioOperator", "Kafka", "Kustomization", "OpenTelemetryCollector"}
-_KNOWN |= {"PipelineRun", "Prometheus", "ScaledJob", "ScaledObject", "TaskRun", "VerticalPodAutoscaler"}
-_KNOWN |= {"VirtualMachine", "Workflow"}
-_POD_FIELDS = ("containers", "container", "podTemplate", "podSpec", "replicas", "instances", "image", "nodeSets")
+_INJECTING = {"istio-injection", "istio.io/rev", "sidecar.istio.io/inject", "linkerd.io/inject", "dapr.io/enabled"}
+_INJECTING |= {"kuma.io/sidecar-injection", "consul.hashicorp.com/connect-inject", "vault.hashicorp.com/agent-inject"}
+_INJECTING |= {"sidecar.opentelemetry.io/inject", "openshift.io/node-selector"}
+_INJECTING |= {f"scheduler.alpha.kubernetes.io/{name}" for name in ("node-selector", "defaultTolerations")}
 
 
 class _Hook(NamedTuple):
@@ -43,8 +41,10 @@ class Extensions:
         elif kind in _POLICIES:
             constraints = dig(document.data, "spec", "matchConstraints")
             self._waiting += [_Hook(document, ("spec",), "This policy", each) for each in _mappings([constraints])]
-        elif self._waiting and template_path(kind) is not None and not (kind == "Pod" and document.snapshot):
+        elif (path := template_path(kind)) is not None and not (kind == "Pod" and document.snapshot):
             self._waiting = [hook for hook in self._waiting if not self._report(hook, document)]
+            if not document.snapshot:
+                self._check_injection(document, path)
 
     def _report(self, hook: _Hook, workload: Document) -> bool:
         if not (matched := self._match(hook, workload)):
@@ -80,13 +80,26 @@ class Extensions:
         return None
 
     def check_custom(self, document: Document) -> None:
-        path = next(_pod_fields(document.data.get("spec"), ("spec",)), None)
-        if path or document.ref.kind in _KNOWN:
-            path, origin = path or ("spec",), document.origin
-            why = "Its operator is not simulated, so the pods that it would make or change are missing."
-            self._cluster.unmodelled(
-                document.ref, field_path(path), why, origin and origin.child(*path), changes_pods=True
-            )
+        if path := bearing_on_pods(document.data):
+            why = "Its operator is not simulated, so whatever it would make or change is missing."
+            origin = document.origin and document.origin.child(*path)
+            self._cluster.unmodelled(document.ref, field_path(path), why, origin, changes_pods=True)
+
+    def _check_injection(self, workload: Document, path: tuple[str, ...]) -> None:
+        """These marks call on a webhook, which the input need not hold."""
+        metadata = dig(workload.data, *path, "metadata")
+        namespace = self._cluster.store.get(Ref("Namespace", "", workload.ref.namespace))
+        holders = [(workload.ref, workload.origin, (*path, "metadata"), metadata)]
+        if namespace:
+            holders.append((namespace.ref, namespace.origin, ("metadata",), namespace.data["metadata"]))
+        for ref, origin, at, holder in holders:
+            for field in ("labels", "annotations"):
+                marks = dig(holder, field)
+                for key in sorted(_INJECTING.intersection(marks)) if isinstance(marks, dict) else ():
+                    if marks[key] not in ("false", "disabled"):
+                        why = f"{key} asks an admission plugin or webhook to change pods. It was not run."
+                        place = origin and origin.child(*at, field, key)
+                        self._cluster.unmodelled(ref, field_path((*at, field)), why, place, changes_pods=True)
 
 
 def _mappings(value: Any) -> list[Json]:
@@ -122,15 +135,3 @@ def _selects(selector: Any, labels: Json) -> bool:
         return selectors.matches(selector or {}, labels)
     except (AttributeError, TypeError):
         return True
-
-
-def _pod_fields(value: Any, path: Path) -> Iterator[Path]:
-    if isinstance(value, dict):
-        yield from (
-            (*path, key)
-            for key in _POD_FIELDS
-            if value.get(key) and (key != "container" or isinstance(value[key], dict))
-        )
-    for key, child in value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ()):
-        if len(path) < 8:
-            yield from _pod_fields(child, (*path, key))

@@ -20,8 +20,11 @@ class Cluster:
         self.store = Store(self.clock, self.journal, self.hop)
         self._events = self.journal.of(Event)
         self._said: set[object] = set()
-        for record in (Setting(0, self.scenario, self.scenario_origin, self.release, self.epoch), *given.records):
+        self.journal.add(Setting(0, self.scenario, self.scenario_origin, self.release, self.epoch, given.measured_apps))
+        for record in given.records:
             self.journal.add(record)
+            if isinstance(record, Notice):
+                self._said.add((record.message, record.ref))
 
     def event(self, kind: str, reason: str, ref: Ref, message: str) -> None:
         self._events.append(Event(self.clock.now, kind, reason, ref, message))

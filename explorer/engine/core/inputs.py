@@ -32,5 +32,5 @@ class Input:
     scenario_origin: Origin | None  # of its `spec`
     release: Release
     epoch: int  # time 0, in Unix milliseconds
-    measured_apps: int = 0  # how many of the Scenario's first `apps` come from `kubectl top`, and are not in its text
+    measured_apps: int = 0  # as in `Setting`
     records: list[Record] = field(default_factory=list)  # for the journal: notices, and what the text itself reports

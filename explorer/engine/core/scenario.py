@@ -1,5 +1,6 @@
 """The Scenario document's `spec`, as typed data. docs/scenario.md describes each field."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -50,6 +51,11 @@ class App(Part, frozen=True):
     container: str | None = None
     timeline: list[Moment] | None = None
     shutdown: Duration = Duration(0)
+
+    def selects(self, key: str) -> bool:
+        """`key` is a pod's NAMESPACE/NAME."""
+        subject = key if "/" in self.pods else key.partition("/")[2]
+        return subject == self.pods or fnmatchcase(subject, self.pods)
 
 
 VERBS = ("create", "resize", "patch", "scale", "delete", "drain", "restartKubelet", "loseNode")

@@ -57,7 +57,7 @@ def infer(documents: list[Document], records: list[Record]) -> list[Document]:
 
 
 def _some(refs: list[Ref]) -> str:
-    return ", ".join(ref.target for ref in refs[:2]) + (f" and {len(refs) - 2:,} more controllers" if refs[2:] else "")
+    return ", ".join(ref.target for ref in refs[:2]) + (f" and {len(refs) - 2:,} more" if refs[2:] else "")
 
 
 def _by_owner(documents: list[Document], kind: str) -> dict[Ref, list[Document]]:

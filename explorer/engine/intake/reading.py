@@ -9,7 +9,7 @@ from explorer.engine.core.errors import InputError
 from explorer.engine.core.inputs import Document, Input
 from explorer.engine.core.journal import Record
 from explorer.engine.core.limits import Limits
-from explorer.engine.core.records.run import Notice
+from explorer.engine.core.records.run import Notice, Unmodelled
 from explorer.engine.core.scenario import Scenario
 from explorer.engine.intake import kinds, owners, release, size, snapshots, templates, top
 from explorer.engine.intake.files import WHAT_TO_PASTE, Contents, Files
@@ -17,6 +17,7 @@ from explorer.engine.intake.kinds import CREATION_ORDER
 from explorer.engine.intake.paste import observe
 from explorer.engine.intake.scenario import read_scenario
 from explorer.engine.intake.sources import Sources, too_large
+from explorer.engine.kube.custom import bearing_on_pods
 from explorer.engine.kube.objects import CLUSTER_SCOPED, Json, Ref, dig
 from explorer.engine.kube.origin import Origin, field_path
 
@@ -113,7 +114,9 @@ def _written(sources: Sources, found: Contents, namespace: str) -> Iterator[Docu
     skipped: Counter[str] = Counter()
     for place, (data, origin) in enumerate(found.objects):
         each = document(data, origin, place, namespace)
-        if not (each.custom or each.ref.kind in CREATION_ORDER):
+        if not each.custom and (why := kinds.NOT_MODELLED.get(each.ref.kind)):
+            found.records.append(Unmodelled(0, each.ref, "", why, origin))
+        elif not (bearing_on_pods(data) if each.custom else each.ref.kind in CREATION_ORDER):
             skipped[each.ref.kind] += not (_is_scenario(data) or each.ref.kind == "Event")
         elif each.snapshot or each.custom:
             yield each

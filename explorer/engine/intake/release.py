@@ -27,8 +27,7 @@ def choose(
     asked = next(filter(None, (*named, newest, versions.parse_minor(default))), NEWEST)
     release = versions.Release(versions.nearest_supported(asked), scenario.feature_gates)
     if release.minor != asked:
-        message = f"Kubernetes 1.{asked} is modelled as {release}, the nearest supported version."
-        records.append(Notice(0, message, level="assumption"))
+        records.append(Notice(0, versions.stand_in(asked), level="assumption"))
     for gate, on in scenario.feature_gates.items():
         if gate not in STAGES and gate not in PROPOSED:
             close = get_close_matches(gate[:80], [*STAGES, *PROPOSED], 1, 0.8)

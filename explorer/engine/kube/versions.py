@@ -46,5 +46,9 @@ def parse_minor(version: object) -> int | None:
     return int(found[1]) if found else None
 
 
+def stand_in(minor: int) -> str:
+    return f"Kubernetes 1.{minor} is modelled as 1.{nearest_supported(minor)}, the nearest supported version."
+
+
 def nearest_supported(minor: int) -> int:
     return min(max(minor, OLDEST), NEWEST)

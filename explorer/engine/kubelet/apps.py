@@ -1,7 +1,6 @@
 """What the program in a container does: the Scenario's `apps`, or the default for its role."""
 
 import re
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from explorer.engine.core.scenario import App, Moment
@@ -50,8 +49,7 @@ class Apps:
         name = key.partition("/")[2]
         for index in sorted([*self._globs, *self._named.get(key, ()), *self._named.get(name, ())], reverse=True):
             app = self.entries[index]
-            subject = key if "/" in app.pods else name
-            if app.container in (None, container) and (subject == app.pods or fnmatchcase(subject, app.pods)):
+            if app.container in (None, container) and app.selects(key):
                 return index
         return None
 

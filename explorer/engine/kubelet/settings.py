@@ -31,7 +31,7 @@ def settings_for(cluster: Cluster, node: Object) -> Settings:
     settings = Settings(versions.Release(versions.nearest_supported(given), cluster.release.gates))
     settings.origin = cluster.scenario_origin
     if given != settings.release.minor:
-        cluster.notice(f"Kubelets of 1.{given} are modelled as {settings.release}, the nearest supported version.")
+        cluster.notice(versions.stand_in(given), level="assumption")
     for index, entry in enumerate(cluster.scenario.kubelets):
         if fnmatchcase(node.name, entry.nodes):
             origin = cluster.scenario_origin and cluster.scenario_origin.child("kubelets", index, "staticPods")

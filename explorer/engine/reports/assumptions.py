@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from explorer.engine.core.records.observed import Observation
 from explorer.engine.core.records.run import Notice
+from explorer.engine.kube.nodes import is_ready
+from explorer.engine.kube.objects import Object
 from explorer.engine.kube.times import spoken
 from explorer.engine.reports.change import Change
 from explorer.engine.reports.history import History
@@ -38,9 +40,16 @@ def _assumptions(history: History) -> Iterator[str]:
     if strays := [pod for pod in pods if pod.node and pod.node not in history.nodes]:
         names = listed(sorted({pod.node for pod in strays}))
         yield f"Nodes that were not given ({names}) hold {counted(len(strays), 'pod')}, left as they are."
+    if down := [name for name, node in history.nodes.items() if _down_from_the_start(history, node)]:
+        yield f"The kubelet of each Node that is given as not Ready ({listed(down)}) is taken to work all the same."
     yield from _partial_dump(history)
     if not history.settled and history.scenario.duration is None:
         yield f"The cluster had not settled when the run ended, at {spoken(history.end)}."
+
+
+def _down_from_the_start(history: History, node: Object) -> bool:
+    targets = (step.lose_node or step.patch or "" for step in history.scenario.steps)
+    return not is_ready(node) and not any(target.endswith(f"/{node.name}") for target in targets)
 
 
 def _partial_dump(history: History) -> Iterator[str]:

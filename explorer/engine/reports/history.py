@@ -55,7 +55,7 @@ class History:
         self.journal = journal
         (setting,) = journal.of(Setting)
         self.scenario, self.scenario_origin = setting.scenario, setting.origin
-        self.release, self.epoch = setting.release, setting.epoch
+        self.release, self.epoch, self.measured_apps = setting.release, setting.epoch, setting.measured_apps
         self.end = journal.of(Ended)[0].at if end is None else end
         self.settled = end is None and journal.of(Ended)[0].settled
 

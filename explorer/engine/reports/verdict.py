@@ -5,10 +5,10 @@ from collections import Counter
 from msgspec import Struct
 
 from explorer.engine.core.records.run import Notice
-from explorer.engine.kube.pods import ContainerStatus, Pod
 from explorer.engine.reports.change import Change
 from explorer.engine.reports.findings.model import Case, Finding
 from explorer.engine.reports.history import History
+from explorer.engine.reports.standing import wanted_pods
 from explorer.engine.reports.wording import counted
 
 
@@ -21,12 +21,11 @@ class Verdict(Struct, frozen=True):
 
 def verdict(case: Case, findings: list[Finding]) -> Verdict:
     history = case.history
-    wanted = [pod for pod in history.pods if pod.uid not in case.succession.replaced]
-    wanted = [pod for pod in wanted if not (pod.snapshot and pod.owner and pod.status.phase == "Failed")]
-    total, running = len(wanted), sum(map(_runs, wanted))
+    wanted = wanted_pods(case)
+    total, running = len(wanted), sum(runs for _, runs in wanted)
     lasting = [finding for finding in findings if finding.resolved_at is None]
     observed = [finding for finding in lasting if finding.observed]
-    every = "The pod runs" if total == 1 else f"All {total:,} pods run"
+    every = {1: "The pod runs", 2: "Both pods run"}.get(total, f"All {total:,} pods run")
     if observed and not history.nodes:
         status, headline = "failing", observed[0].summary
     elif running < total and not history.nodes and not running:
@@ -34,7 +33,8 @@ def verdict(case: Case, findings: list[Finding]) -> Verdict:
     elif running < total:
         verb = "does" if total - running == 1 else "do"
         status, headline = "failing", f"{total - running:,} of {counted(total, 'pod')} {verb} not run."
-        headline = "The pod does not run." if total == 1 else headline
+        if not running:
+            headline = {1: "The pod does not run.", 2: "Neither pod runs."}.get(total, f"None of {total:,} pods runs.")
     elif lasting:
         status, problems = "failing", _tally(lasting)
         headline = f"{every}, but not all is well: {problems}." if total else f"No pod runs: {problems}."
@@ -47,15 +47,6 @@ def verdict(case: Case, findings: list[Finding]) -> Verdict:
     change = Change(history, findings)
     blames = Counter(map(change.blame, lasting))
     return Verdict(status, headline + _blame(blames["already"], blames["change"]), total, running)
-
-
-def _runs(pod: Pod) -> bool:
-    crashing = any(each.state.kind == "waiting" or _crashed(each) for each in pod.status.containers)
-    return pod.status.phase == "Succeeded" or (pod.status.phase == "Running" and not crashing)
-
-
-def _crashed(container: ContainerStatus) -> bool:
-    return container.state.kind == "terminated" and bool(container.state.exit_code)
 
 
 def _nothing_to_run(history: History) -> str:

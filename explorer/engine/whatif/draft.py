@@ -70,17 +70,17 @@ class Draft:
         return sorted([*first.values(), *self._input.documents], key=lambda document: not document.snapshot)
 
     @cached_property
-    def _setting(self) -> tuple[Scenario, Origin | None]:
+    def _setting(self) -> tuple[Scenario, Origin | None, int]:
         history = self._history
         if history and history.scenario_origin and history.scenario_origin.file in self._unread:
-            return history.scenario, history.scenario_origin
-        return self._input.scenario, self._input.scenario_origin
+            return history.scenario, history.scenario_origin, history.measured_apps
+        return self._input.scenario, self._input.scenario_origin, self._input.measured_apps
 
     @cached_property
     def scenario(self) -> Scenario:
         """As written: without the `apps` that intake made of measured usage, so that indexes match the text."""
-        scenario = self._setting[0]
-        return structs.replace(scenario, apps=scenario.apps[self._input.measured_apps :])
+        scenario, _, measured = self._setting
+        return structs.replace(scenario, apps=scenario.apps[measured:])
 
     @property
     def release(self) -> Release:

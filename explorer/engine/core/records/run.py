@@ -15,6 +15,7 @@ class Setting(Record, frozen=True):
     origin: Origin | None
     release: Release
     epoch: int
+    measured_apps: int  # how many of the first `apps` come from `kubectl top`, and are not in the Scenario's text
 
 
 class Ended(Record, frozen=True):

@@ -1,8 +1,9 @@
-"""The settings of a kubelet that bear on resources and are not modelled."""
+"""The settings of a kubelet that are not modelled."""
 
 from typing import TYPE_CHECKING
 
 from explorer.engine.kube.objects import Ref
+from explorer.engine.kubelet.resources.thresholds import SIGNAL
 
 if TYPE_CHECKING:
     from explorer.engine.kubelet.kubelet import Kubelet
@@ -20,7 +21,12 @@ _SETTINGS = {
     "reservedSystemCPUs": _AS_GIVEN,
     "kubeReserved": _AS_GIVEN,
     "systemReserved": _AS_GIVEN,
+    "maxPods": "The Node's allocatable pods are taken as given.",
+    "podsPerCore": "The Node's allocatable pods are taken as given.",
 }
+_READ = {"apiVersion", "kind", "featureGates", "cpuCFSQuota", "cpuManagerPolicy", "memoryManagerPolicy"}
+_READ |= {"crashLoopBackOff", "evictionHard", "evictionMinimumReclaim", "evictionPressureTransitionPeriod"}
+_READ |= {"mergeDefaultEvictionSettings"}
 _HARMLESS: tuple[object, ...] = (None, "", {}, "none", "None", "100ms", {"swapBehavior": "NoSwap"})
 _GATES = {
     "PodLevelResourceManagers": "The static CPU and memory managers pass over pods with pod-level resources.",
@@ -34,8 +40,12 @@ def note_gaps(kubelet: "Kubelet") -> None:
     if not settings.config and not settings.release.gates:
         return
     gaps = {
-        f"kubelets.config.{key}": why for key, why in _SETTINGS.items() if settings.config.get(key) not in _HARMLESS
+        f"kubelets.config.{key}": _SETTINGS.get(key, "This setting of the kubelet is not read.")
+        for key, value in settings.config.items()
+        if key not in _READ and value not in _HARMLESS
     }
+    if isinstance(signals := settings.config.get("evictionHard"), dict) and signals.keys() - {SIGNAL}:
+        gaps["kubelets.config.evictionHard"] = _SETTINGS["evictionSoft"]
     gaps |= {f"featureGates.{gate}": why for gate, why in _GATES.items() if settings.release.enabled(gate)}
     for field, why in gaps.items():
         cluster.unmodelled(Ref("Scenario", "", "settings"), f"spec.{field}", why, cluster.scenario_origin)

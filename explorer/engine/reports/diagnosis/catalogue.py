@@ -8,7 +8,8 @@ from explorer.engine.reports.diagnosis import commands, out_of_resource, reprodu
 from explorer.engine.reports.findings.model import Explanation
 
 _DESCRIBE = ("See the pod's events", "kubectl describe pod {pod} -n {namespace}")
-_LOGS = ("Read what the container last printed", "kubectl logs {pod} -n {namespace} -c {container} --previous")
+_LAST_LOGS = ("Read what the container last printed", "kubectl logs {pod} -n {namespace} -c {container}")
+_LOGS = (_LAST_LOGS[0], f"{_LAST_LOGS[1]} --previous")
 _NODE = ("See the node's conditions and events", "kubectl describe node {node}")
 _WARNINGS = ("See what goes wrong with its pods", "kubectl get events -n {namespace} --field-selector=type=Warning")
 _NOT_SIMULATED = "podfate recognises this failure, but does not simulate it."
@@ -81,7 +82,7 @@ ENTRIES = {
         "It reached its own limit or the pod's, or the node ran out. The status does not say which.",
         ("Compare usage with the limit", "kubectl top pod {pod} -n {namespace} --containers"),
     ),
-    "Error": Entry("A container of {who} ended with an error.", "Kubernetes knows only the exit code.", _LOGS),
+    "Error": Entry("A container of {who} ended with an error.", "Kubernetes knows only the exit code.", _LAST_LOGS),
     "Evicted": Entry(
         "The kubelet evicted {who}.",
         "A controller replaces the pod, and the evicted one stays behind as Failed.",

@@ -63,6 +63,10 @@ class Finding:
     likeness: Hashable = None  # findings with the same code, owner and likeness are told as one
     explain: Callable[[list["Finding"]], Explanation]  # given that group, of which this finding is the first
 
+    @property
+    def identity(self) -> Hashable:
+        return self.code, self.ref or self.summary, self.facts.get("probe"), self.facts.get("container")
+
 
 class Case:
     """What the families work from."""

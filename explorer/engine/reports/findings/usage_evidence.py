@@ -1,7 +1,5 @@
 """What the findings about sizes and usage share."""
 
-from fnmatch import fnmatchcase
-
 from explorer.engine.kube.objects import Json, dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import Pod
@@ -31,15 +29,10 @@ def limit_origins(pod: Pod, container: str, resource: str) -> list[tuple[str, Or
 
 
 def usage_origins(history: History, pod: Pod, container: str, resource: str) -> list[tuple[str, Origin]]:
-    """The `apps` timeline that gives a container its usage.
-
-    The entries made from `kubectl top` come first and have no place in the text. So a written one is counted from the
-    end, and one that has the shape of such a sample is not pointed at.
-    """
-    for back, app in enumerate(reversed(history.scenario.apps), 1):
-        if app.container in (None, container) and fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods):
-            timeline, origin = app.timeline or [], history.scenario_origin
-            sample = "/" in app.pods and app.container and len(timeline) == 1
-            told = not sample and any(getattr(moment, resource) is not None for moment in timeline)
-            return [(f"What {container} uses", origin.child("apps", -back, "timeline"))] if told and origin else []
+    """The `apps` timeline that gives a container its usage. One made from `kubectl top` has no place in the text."""
+    for index, app in reversed([*enumerate(history.scenario.apps[history.measured_apps :])]):
+        if app.container in (None, container) and app.selects(pod.key):
+            origin = history.scenario_origin
+            told = any(getattr(moment, resource) is not None for moment in app.timeline or ())
+            return [(f"What {container} uses", origin.child("apps", index, "timeline"))] if told and origin else []
     return []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import partial
 
 import msgspec
@@ -61,7 +60,7 @@ def controls(draft: Draft, prefix: str, ref: Ref, container: str, completes: boo
 
 def _covers(app: App, ref: Ref) -> bool:
     names = [ref.name] if ref.kind == "Pod" else [f"{ref.name}-0", f"{ref.name}-bcdfghjkl-mnpqr"]
-    return any(fnmatchcase(f"{ref.namespace}/{name}" if "/" in app.pods else name, app.pods) for name in names)
+    return any(app.selects(f"{ref.namespace}/{name}") for name in names)
 
 
 def _only_for(draft: Draft, app: App, ref: Ref, container: str) -> bool:

@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
 
@@ -144,10 +143,7 @@ class Prover:
         observed = any(each.observed and _key(each) == _key(finding) for each in self._outcome.findings)
         if observed and finding.code in _OF_THE_APP:
             pod = history.pod(finding.uid)
-            apps = [
-                app for app in history.scenario.apps if fnmatchcase(pod.key if "/" in app.pods else pod.name, app.pods)
-            ]
-            if not (finding.simulated and apps):
+            if not (finding.simulated and any(app.selects(pod.key) for app in history.scenario.apps)):
                 return "No `apps` entry says what the app does, so a rerun cannot prove this."
         return ""
 

@@ -11,12 +11,13 @@ from explorer.engine.kube import nodes
 from explorer.engine.kube.objects import Object, Ref, kind_named
 from explorer.engine.kube.pods import Pod
 from explorer.engine.reports.history import History
+from explorer.engine.reports.standing import wanted_pods
 from explorer.engine.reports.wording import counted, listed
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.controls.workloads import SCALABLE
 from explorer.engine.whatif.questions.capacity_answer import CapacityAnswer, Limit
 from explorer.engine.whatif.questions.model import Answer, Inquiry, Rounds
-from explorer.engine.whatif.questions.report import Report, harm, name_of, subject_of, wanted_pods
+from explorer.engine.whatif.questions.report import Report, harm, name_of, subject_of
 from explorer.engine.whatif.questions.survey import NO_NODE, baseline, doubted, note_failing, on, survey
 from explorer.engine.whatif.questions.trials import Trial
 
@@ -39,7 +40,7 @@ def observe(outcome: Outcome, of: str, look: str) -> object:
     history = outcome.history
     every = scalable(history)
     ref = _find(list(every), history.scenario.namespace, of)
-    mine = [(pod, runs) for pod, runs in wanted_pods(outcome) if history.workload(pod) == ref]
+    mine = [(pod, runs) for pod, runs in wanted_pods(outcome.case) if history.workload(pod) == ref]
     waiting = [attempts[-1] for pod, _ in mine if not pod.node and (attempts := history.attempts.get(pod.uid))]
     last = max(waiting, key=lambda attempt: attempt.seen, default=None) if look == _SCALED else None
     objections = inspection.inspect(history, last).objections if last else {}

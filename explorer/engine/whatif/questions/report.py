@@ -8,12 +8,10 @@ from msgspec.structs import replace
 
 from explorer.engine.core.records.apiserver import Request
 from explorer.engine.core.records.run import PodChange, Unmodelled
-from explorer.engine.kube.objects import Ref, kind_named
-from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.times import MINUTE
+from explorer.engine.kube.objects import Ref
 from explorer.engine.reports.findings.model import Finding
 from explorer.engine.reports.history import History
-from explorer.engine.reports.verdict import _runs as is_running
+from explorer.engine.reports.standing import goes_with_node, gone_nodes, is_running, wanted_pods
 from explorer.engine.reports.wording import counted
 from explorer.engine.result import Outcome
 
@@ -106,24 +104,8 @@ def already_failing(outcome: Outcome, finding: Finding) -> bool:
     return finding.observed or (untouched and not history.static_pods)
 
 
-def wanted_pods(outcome: Outcome) -> list[tuple[Pod, bool]]:
-    """Each pod that ought to run at the end, and whether it does."""
-    history, replaced, gone = outcome.history, outcome.case.succession.replaced, _gone_nodes(outcome.history)
-    found = []
-    for pod in history.pods:
-        if pod.uid in replaced or (pod.snapshot and pod.owner and pod.status.phase == "Failed"):
-            continue
-        runs = is_running(pod) and (pod.finished or pod.node not in gone)
-        starting = not history.settled and pod.status.phase == "Pending" and pod.node and pod.node not in gone
-        # A CronJob's pod may be born just as the run is cut off.
-        young = pod.owner and pod.owner.kind == "Job" and history.end - history.lives[pod.uid].born < MINUTE
-        if not _goes_with_node(pod, gone):
-            found.append((pod, runs or bool(starting and young)))
-    return found
-
-
 def report(outcome: Outcome, detail: Any = None) -> Report:
-    history, pods = outcome.history, wanted_pods(outcome)
+    history, pods = outcome.history, wanted_pods(outcome.case)
     missing = Counter(history.workload(pod) or pod.ref for pod, runs in pods if not runs)
     problems = _problems(outcome)
     explained = {problem.subject for problem in problems if not problem.resolved}
@@ -165,11 +147,11 @@ def harm(before: Report, after: Report) -> list[Problem]:
 
 
 def _problems(outcome: Outcome) -> list[Problem]:
-    history, gone = outcome.history, _gone_nodes(outcome.history)
+    history, gone = outcome.history, gone_nodes(outcome.history)
     groups: dict[tuple[str, Ref | None, bool, bool], list[Finding]] = defaultdict(list)
     for finding in outcome.findings:
         life = history.lives.get(finding.uid)
-        if not (life and _goes_with_node(life.pod, gone)):
+        if not (life and goes_with_node(life.pod, gone)):
             about = finding.owner or history.root(finding.ref)
             groups[finding.code, about, finding.resolved_at is not None, already_failing(outcome, finding)].append(
                 finding
@@ -189,13 +171,3 @@ def _message(finding: Finding) -> str:
 def _broken_in_dump(history: History) -> set[str]:
     firsts = (life.changes[0].pod for life in history.lives.values())
     return {subject_of(history.workload(pod) or pod.ref) for pod in firsts if pod.snapshot and not is_running(pod)}
-
-
-def _gone_nodes(history: History) -> set[str]:
-    targets = (step.lose_node or step.delete or "" for step in history.scenario.steps)
-    return {name for kind, _, name in (each.partition("/") for each in targets) if kind_named(kind) == "Node"}
-
-
-def _goes_with_node(pod: Pod, gone: set[str]) -> bool:
-    """A node's own pods are not wanted anywhere else."""
-    return pod.node in gone and pod.owner is not None and pod.owner.kind in ("DaemonSet", "Node")

@@ -12,11 +12,12 @@ from explorer.engine.kube import nodes
 from explorer.engine.kube.objects import WORKLOAD_KINDS, Json, Object, Ref, dig
 from explorer.engine.kube.times import MINUTE, SECOND
 from explorer.engine.reports.history import History
+from explorer.engine.reports.standing import wanted_pods
 from explorer.engine.reports.wording import counted, listed
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.controls.workloads import SCALABLE
 from explorer.engine.whatif.questions.model import MOST_PROBLEMS, Inquiry, Part, Rounds
-from explorer.engine.whatif.questions.report import Doubt, Problem, Report, harm, name_of, subject_of, wanted_pods
+from explorer.engine.whatif.questions.report import Doubt, Problem, Report, harm, name_of, subject_of
 from explorer.engine.whatif.questions.trials import AddSteps, Edit, SetControl, Trial
 
 SURVEY = "survey"
@@ -53,7 +54,7 @@ class Survey(Struct):
 
 
 def survey(outcome: Outcome) -> Survey:
-    history, pods = outcome.history, wanted_pods(outcome)
+    history, pods = outcome.history, wanted_pods(outcome.case)
     applied = {each.ref for each in history.journal.of(Request) if each.verb in ("create", "apply")}
     applied = {ref for ref in applied if ref.kind in (*WORKLOAD_KINDS, "Pod")}
     workloads = [

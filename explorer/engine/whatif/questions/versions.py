@@ -13,6 +13,7 @@ from explorer.engine.kube.quantity import human
 from explorer.engine.kube.times import spoken
 from explorer.engine.kube.versions import SUPPORTED
 from explorer.engine.reports.history import History
+from explorer.engine.reports.standing import wanted_pods
 from explorer.engine.reports.wording import listed
 from explorer.engine.result import Outcome
 from explorer.engine.whatif.controls.cluster import CONTROL_PLANE_VERSION, VERSION
@@ -27,7 +28,7 @@ from explorer.engine.whatif.questions.model import (
     rated,
     require,
 )
-from explorer.engine.whatif.questions.report import Report, name_of, subject_of, wanted_pods
+from explorer.engine.whatif.questions.report import Report, name_of, subject_of
 from explorer.engine.whatif.questions.trials import Edit, Given, SetControl, Trial
 
 _MOST_DIFFERENCES, _MOST_SHARED = 100, 12
@@ -167,7 +168,7 @@ def _sizes(pod: Pod) -> dict[str, str]:
 def _of_pods(outcome: Outcome) -> dict[str, str]:
     history = outcome.history
     wanted, running, restarts, cpu, memory = (Counter[str]() for _ in range(5))
-    for pod, runs in wanted_pods(outcome):
+    for pod, runs in wanted_pods(outcome.case):
         name = name_of(subject_of(history.workload(pod) or pod.ref))
         wanted[name] += 1
         running[name] += runs

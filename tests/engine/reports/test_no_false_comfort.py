@@ -1,0 +1,96 @@
+import pytest
+
+from tests.build import container, findings, node, pod, run, scenario, workload
+
+
+def told(result, level="warning"):
+    return " ".join(each["message"] for each in result["notices"] if each["level"] == level)
+
+
+def other(api_version, kind, **spec):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, "spec": spec}
+
+
+@pytest.mark.parametrize(
+    ("spec", "why"),
+    [
+        ({"schedulingGates": [{"name": "quota"}]}, "nothing removed the schedulingGates"),
+        ({"schedulerName": "batch"}, "the scheduler batch made no attempt"),
+        ({"nodeName": "node-z"}, "nodeName names a Node that is not in the input"),
+        ({"initContainers": [container("wait")]}, "an init container"),
+    ],
+)
+def test_a_pod_that_does_not_run_and_has_no_finding_gets_a_reason(spec, why):
+    result = run(node(), pod(**spec), scenario(apps=[{"timeline": []}]))
+    assert (result["verdict"]["headline"], result["findings"]) == ("The pod does not run.", [])
+    assert f"1 pod (pod/web) does not run: {why}" in told(result)
+
+
+def test_the_pods_that_a_stateful_set_holds_back_are_mentioned():
+    assert "has yet to make 2 pods" in told(run(node(), workload("StatefulSet", replicas=3, cpu="9")))
+    assert told(run(node(), workload("StatefulSet", replicas=3))) == ""
+
+
+def test_a_pod_on_a_lost_node_does_not_count_as_running():
+    given = node(), node("node-b"), pod(nodeName="node-a"), scenario(steps=[{"at": "5s", "loseNode": "node/node-a"}])
+    assert run(*given, until=4)["verdict"]["running"] == 1
+    assert run(*given)["verdict"]["running"] == 0
+
+
+@pytest.mark.parametrize(
+    ("spec", "warning"),
+    [
+        ({"apps": [{"pods": "wbe*"}]}, "`apps` entry for wbe* matches no pod"),
+        ({"apps": [{"container": "ap"}]}, "container ap of * matches no pod"),
+        ({"kubelets": [{"nodes": "worker-*"}]}, "`kubelets` entry for worker-* matches no Node"),
+        ({"duration": "5s", "steps": [{"at": "9s", "delete": "pod/web"}]}, "The step at 9s is not played"),
+    ],
+)
+def test_a_part_of_the_scenario_that_has_no_effect_gets_a_warning(spec, warning):
+    assert warning in told(run(node(), pod(), scenario(**spec)))
+
+
+def test_an_entry_for_a_pod_that_is_still_to_come_gets_none():
+    given = node(), pod(), scenario(apps=[{"pods": "late"}], steps=[{"at": "9s", "create": pod("late")}])
+    assert told(run(*given, until=5)) == told(run(*given)) == ""
+
+
+def test_a_node_given_as_not_ready_is_an_assumption():
+    down = node()
+    down["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
+    assert "given as not Ready (node-a)" in told(run(down, pod()), "assumption")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        other("autoscaling.k8s.io/v1", "VerticalPodAutoscaler"),
+        other("karpenter.sh/v1", "NodePool"),
+        other("resource.k8s.io/v1", "ResourceClaim"),
+        other("kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"),
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default", "labels": {"istio.io/rev": "a"}}},
+        pod("meshed", labels={"sidecar.istio.io/inject": "true"}),
+        scenario(kubelets=[{"config": {"maxPods": 2}}]),
+        scenario(kubelets=[{"config": {"singleProcessOOMKill": True}}]),
+        scenario(kubelets=[{"config": {"evictionHard": {"nodefs.available": "10%"}}}]),
+    ],
+    ids=lambda given: given["kind"],
+)
+def test_what_could_change_the_outcome_is_listed_and_never_skipped(given):
+    result = run(node(), pod(), given)
+    assert len(result["unmodelled"]) == 1
+    assert "Skipped" not in told(result, "info")
+
+
+def test_what_cannot_is_counted_and_not_listed():
+    opted_out = pod(labels={"sidecar.istio.io/inject": "false"})
+    result = run(node(), opted_out, other("monitoring.coreos.com/v1", "ServiceMonitor"))
+    assert result["unmodelled"] == []
+    assert "1 ServiceMonitor" in told(result, "info")
+
+
+def test_pods_that_take_one_name_in_turn_are_one_finding():
+    again = scenario(steps=[{"at": "5s", "delete": "pod/web-0"}])
+    (finding,) = findings(run(node(), workload("StatefulSet", cpu="9"), again), "FailedScheduling")
+    assert (finding["count"], finding["resolvedAt"]) == (2, None)
+    assert finding["at"] < 5
