@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.engine.reports.history import History
 from explorer.engine.reports.metrics import catalogue, formats, series, survey
 from explorer.engine.reports.metrics.alerts import alert_for
 from explorer.engine.reports.metrics.catalogue import FAMILIES, HISTOGRAM, SHIPPED, STANDINGS, Family
@@ -13,6 +14,7 @@ from explorer.scenarios.tabs import Tab, View, seconds
 
 SECTIONS = {**STANDINGS, catalogue.DRAFT: "Drafts", "raw": "Raw text", "cardinality": "Cardinality"}
 MOST_PODS, MOST_CHARTS, MOST_LINES, MOST_POINTS, MOST_STEPS, MOST_RAW_PODS = 12, 6, 6, 120, 12, 50
+_FEW = 5  # below this, Plotly would put ticks at halves
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
@@ -43,7 +45,8 @@ def _families(view: View, standing: str, find: str) -> dict[str, Any]:
     telling = {name for alert in alerts for name in alert.series}
     listed = catalogue.search(find) if find else [each for each in FAMILIES.values() if each.standing == standing]
     if not find:
-        listed.sort(key=lambda each: (each not in moved, each.name not in telling))
+        last = {family: survey.last_change(lines, view.history.end) for family, lines in moved.items()}
+        listed.sort(key=lambda each: (each not in moved, each.name not in telling, -last.get(each, 0)))
     cards = [_card(view, each, moved.get(each, {})) for each in listed[:MOST_CHARTS] if find or each in moved]
     rest = [(each, each in moved, view.url(tab="metrics", find=each.name)) for each in listed[len(cards) :]]
     return {"cards": cards, "rest": rest, "sampled": MOST_PODS if len(view.history.lives) > MOST_PODS else 0}
@@ -58,7 +61,7 @@ def _card(view: View, family: Family, lines: survey.Lines) -> dict[str, Any]:
     return {
         "family": family,
         "successor": FAMILIES.get(family.successor),
-        "chart": lines and _chart(family, dict(islice(lines.items(), MOST_LINES)), history.end),
+        "chart": lines and _chart(family, dict(islice(lines.items(), MOST_LINES)), history),
         "more_lines": max(len(lines) - MOST_LINES, 0),
         "absent": not lines and not family.exists_in(history.release),
         "steps": steps,
@@ -66,17 +69,24 @@ def _card(view: View, family: Family, lines: survey.Lines) -> dict[str, Any]:
     }
 
 
-def _chart(family: Family, lines: survey.Lines, end: int) -> charts.Figure:
+def _chart(family: Family, lines: survey.Lines, history: History) -> charts.Figure:
+    """A run often settles just after the step that matters, so its last state is drawn on past the cursor."""
+    end = round(max(history.end, 1) * (1.15 if history.settled else 1))
     times, traces = np.array(survey.instants(lines, end, MOST_POINTS), dtype=np.int64), []
     for (name, parts), dash in zip(lines.items(), _DASHES, strict=False):
         values = np.nan_to_num(series.over_time(parts, times)).tolist()
         line = {"shape": "linear" if any(part.rate for part in parts) else "hv", "dash": dash}
-        points = {"x": (times / 1000).tolist(), "y": values}
+        in_bytes = "unit" in family.labels and not {"byte", "bytes"}.isdisjoint(parts[0].labels)
+        points = {"x": (times / 1000).tolist(), "y": values, "yaxis": "y2" if in_bytes else "y"}
         traces.append({"type": "scatter", "mode": "lines", "name": charts.text(name), "line": line, **points})
     title = {"text": "observations" if family.type == HISTOGRAM else ""}
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
-    yaxis, xaxis = charts.axis(rangemode="tozero", title=title), charts.time_axis(range=[0, max(end, 1) / 1000 * 1.02])
-    return charts.figure(traces, height=200, showlegend=True, legend=legend, xaxis=xaxis, yaxis=yaxis)
+    values = [value for trace in traces for value in trace["y"]]
+    few = max(values) < _FEW and all(value.is_integer() for value in values)
+    ticks = {"dtick": 1, "range": [-0.05, max(*values, 1) * 1.1]} if few else {"rangemode": "tozero"}
+    yaxis, xaxis = charts.axis(title=title, fixedrange=True, **ticks), charts.time_axis(range=[0, end / 1000 * 1.02])
+    right = charts.axis(overlaying="y", side="right", rangemode="tozero", showgrid=False, ticksuffix="B")
+    return charts.figure(traces, height=180, showlegend=True, legend=legend, xaxis=xaxis, yaxis=yaxis, yaxis2=right)
 
 
 def _raw(view: View) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from explorer.engine.kube.times import SECOND
 from explorer.engine.reports.history import History
 from explorer.engine.reports.metrics.catalogue import FAMILIES, GAUGE, HISTOGRAM, Family
 from explorer.engine.reports.metrics.parts import NEVER, Labels, Part, Scope
@@ -34,6 +35,12 @@ def steps(family: Family, lines: Lines) -> list[tuple[str, Part]]:
         return []
     rises = [(name, part) for name, parts in lines.items() for part in parts if part.amount or part.rate]
     return sorted(rises, key=lambda each: each[1].since)
+
+
+def last_change(lines: Lines, end: int) -> int:
+    """In whole seconds. Every run starts pods, so what moves later says more about this one."""
+    parts = (part for each in lines.values() for part in each if part.amount or part.rate)
+    return max(min(part.stop, end) if part.rate else part.since for part in parts) // SECOND
 
 
 def instants(lines: Lines, end: int, most: int) -> list[int]:
