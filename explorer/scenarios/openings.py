@@ -1,7 +1,7 @@
-"""Each tab's opening view of a large run, drawn once by its worker.
+"""A run's opening views, drawn once by its worker: the first tab, and for a large run every tab.
 
-Reading such a run's journal back takes longer than a tab may, so a page does that only when the reader moves the
-cursor, filters or selects.
+So a shared link opens without its journal, and a large journal is read back only when the reader moves the cursor,
+filters or selects.
 """
 
 import hashlib
@@ -41,10 +41,12 @@ def _chunk(slug: str) -> str:
 
 def draw(scenario: Scenario, outcome: Outcome, progress: Callable[[str], object]) -> dict[str, bytes]:
     pods, chunks = len(outcome.history.lives), {}
-    for tab in tabs.every()[: 0 if pods < LARGE else 1 if pods > HUGE else None]:
+    for tab in tabs.every()[: None if LARGE <= pods <= HUGE else 1]:
         progress(f"Drawing the {tab.label} tab")
         try:
             context = tabs.context(tabs.View(scenario, outcome, QueryDict(f"tab={tab.slug}")))
+            if context.get("tab") is not tab:  # it has nothing to show for this run
+                continue
             html = render_to_string("scenarios/tabs.html", context | {"scenario": scenario, "editable": True})
         except Exception:
             logger.exception("the %s tab failed", tab.slug)  # which must not cost the run its verdict

@@ -1,6 +1,7 @@
 """Reads a finished run back. Web processes never simulate."""
 
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
@@ -12,10 +13,18 @@ from explorer.engine.result import Outcome
 from explorer.scenarios.models import Run
 
 OVERVIEW = "overview"
+SUMMARY_KEYS = ("apiVersion", "kind", "kubernetesVersion", "duration", "verdict")
 
 
 def overview_of(run: Run) -> Overview:
     return msgspec.json.decode(run.read(OVERVIEW) or b"", type=Overview)
+
+
+def result_of(run: Run, keys: list[str]) -> dict[str, Any]:
+    """With no keys, all of it. A client that polls for the verdict costs no journal."""
+    if keys and set(keys) <= set(SUMMARY_KEYS):
+        return {key: run.summary[key] for key in keys}
+    return outcome_of(run).to_dict(keys or None)
 
 
 @lru_cache(maxsize=8)

@@ -55,9 +55,8 @@ def _end_with_parent(lifeline: int) -> None:
 def consume(worker: str, queue: str, processes: int) -> None:
     os.environ["C_FORCE_ROOT"] = "1"  # messages are JSON, so what Celery warns root of cannot happen
     app.conf.podfate_worker = worker
-    if queue != queues.SMALL:
-        os.nice(5)
-    elif not settings.CONFIG.redis_url:
+    os.nice(5 if queue == queues.SMALL else 10)  # on a shared host, pages come first and small runs next
+    if queue == queues.SMALL and not settings.CONFIG.redis_url:
         app.conf.broker_transport_options["polling_interval"] = 0.02
     signals.setup_logging.connect(_keep_logging)
     signals.worker_process_init.connect(_limit_memory)

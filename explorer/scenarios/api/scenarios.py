@@ -15,7 +15,7 @@ from explorer.scenarios import ownership, retention, runs, storage
 from explorer.scenarios.api.schemas import Answer, Refusal, standing
 from explorer.scenarios.links import earlier_answer, public_url
 from explorer.scenarios.models import Run, Scenario
-from explorer.scenarios.outcomes import outcome_of
+from explorer.scenarios.outcomes import result_of
 from explorer.service.refusals import require_size
 
 router = Router(tags=["scenarios"])
@@ -73,7 +73,7 @@ def get_scenario(
     run, url = runs.current(scenario), public_url(request, scenario.get_absolute_url())
     body = {"id": scenario.id, "url": url, "redacted": scenario.redacted} | standing(run)
     if run.status == Run.Status.DONE:
-        body["result"] = outcome_of(run).to_dict(wanted or None)
+        body["result"] = result_of(run, wanted)
     if earlier := earlier_answer(scenario, run):
         body["earlierAnswer"] = earlier
     return HttpResponse(msgspec.json.encode(body), content_type="application/json")

@@ -11,7 +11,7 @@ from explorer.engine.overview import overview
 from explorer.scenarios import openings
 from explorer.scenarios.kinds import Output, RunKind
 from explorer.scenarios.models import Run
-from explorer.scenarios.outcomes import OVERVIEW
+from explorer.scenarios.outcomes import OVERVIEW, SUMMARY_KEYS
 from explorer.scenarios.runs import report_progress
 
 
@@ -22,7 +22,7 @@ def perform(run: Run) -> Output:
         progress("Explaining what happened")
         chunks = outcome.history.journal.to_chunks() | {OVERVIEW: msgspec.json.encode(overview(outcome))}
         chunks |= openings.draw(scenario, outcome, progress)
-    return Output(outcome.to_dict(["kubernetesVersion", "verdict"]) | {"answer": _answer(outcome)}, chunks)
+    return Output(outcome.to_dict(SUMMARY_KEYS) | {"answer": _answer(outcome)}, chunks)
 
 
 def _answer(outcome: result.Outcome) -> dict[str, Any]:

@@ -78,7 +78,11 @@ class View:
         """This view with some parameters changed. One that is empty or None is dropped."""
         kept = {key: self.query.get(key) for key in (_SHARED if "tab" in changes else self.query)}
         query = urlencode({key: value for key, value in (kept | changes).items() if value not in (None, "")})
-        return f"{self.scenario.get_absolute_url()}?{query}"
+        return f"{self._page}?{query}"
+
+    @cached_property
+    def _page(self) -> str:
+        return self.scenario.get_absolute_url()
 
 
 def has_cluster(view: View) -> bool:
