@@ -7,14 +7,12 @@ from explorer.engine.controllers.workqueue import WorkQueue
 from explorer.engine.core.api import Api, Refused
 from explorer.engine.core.cluster import Cluster
 from explorer.engine.core.inputs import Document
-from explorer.engine.kube import nodes, selectors
+from explorer.engine.kube import nodes, selectors, volumes
 from explorer.engine.kube.objects import Json, Object, Ref, dig
 from explorer.engine.kube.origin import Origin
 from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.resources import amounts
 
 _CLAIM, _VOLUME = "PersistentVolumeClaim", "PersistentVolume"
-_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 
 
 def make_claim(api: Api, ref: Ref, template: Json, origin: Origin | None, place: int) -> None:
@@ -65,7 +63,7 @@ class VolumeController:
             return
         for volume in pod.spec.data.get("volumes") or ():
             template = dig(volume, "ephemeral", "volumeClaimTemplate")
-            name = f"{pod.name}-{volume.get('name')}" if template else dig(volume, "persistentVolumeClaim", "claimName")
+            name = volumes.claim_name(pod, volume)
             if not name:
                 continue
             ref = Ref(_CLAIM, pod.namespace, name)
@@ -98,14 +96,14 @@ class VolumeController:
         named = claim.spec.get("volumeName")
         if named and claim.status.get("phase") == "Bound":
             return
-        class_name = _class_of(claim)
+        class_name = volumes.class_name(claim)
         storage_class = self._store.get(Ref("StorageClass", "", class_name))
-        waits = storage_class is not None and storage_class.data.get("volumeBindingMode") == "WaitForFirstConsumer"
+        waits = volumes.waits_for_consumer(storage_class)
         if volume := self._find(claim, free_too=not waits):
             self._bind(claim, volume)
             return
         self._pending[claim.ref] = None
-        node = self._store.node(claim.annotations.get("volume.kubernetes.io/selected-node", ""))
+        node = self._store.node(claim.annotations.get(volumes.SELECTED_NODE, ""))
         if named:
             return
         if waits and node is None:
@@ -117,7 +115,7 @@ class VolumeController:
         elif storage_class is None:
             message = f'storageclass.storage.k8s.io "{class_name}" not found'
             self._cluster.event("Warning", "ProvisioningFailed", claim.ref, message)
-        elif (storage_class.data.get("provisioner") or _NO_PROVISIONER) != _NO_PROVISIONER:
+        elif volumes.provisions(storage_class):
             volume = _new_volume(claim, f"pvc-{claim.uid}", _provisioned(claim, storage_class, node))
             self._bind(claim, volume)
             message = f"Successfully provisioned volume {volume.name}"
@@ -129,14 +127,16 @@ class VolumeController:
         chosen = Ref(_VOLUME, "", named) if named else self._reserved.get(claim.ref)
         if chosen and (volume := self._store.get(chosen)):
             if self._reserved.get(claim.ref) == chosen:
-                return volume if named or _size(volume) >= _request(claim) else None
+                return volume if named or volumes.size_of(volume) >= volumes.size_of(claim) else None
             return volume if _suits(claim, volume) else None
         if named or not free_too:
             return None
         selector = claim.spec.get("selector") or {}
         free = filter(None, map(self._store.get, self._free))
         suitable = (each for each in free if _suits(claim, each) and selectors.matches(selector, each.labels))
-        return min(suitable, key=lambda each: (len(each.spec.get("accessModes") or ()), _size(each)), default=None)
+        return min(
+            suitable, key=lambda each: (len(each.spec.get("accessModes") or ()), volumes.size_of(each)), default=None
+        )
 
     def _bind(self, claim: Object, volume: Object) -> None:
         self._pending.pop(claim.ref, None)
@@ -149,26 +149,9 @@ class VolumeController:
             self._store.put(claim.with_spec(volumeName=volume.name).with_status(phase="Bound"))
 
 
-def _class_of(holder: Object) -> str:
-    legacy = holder.annotations.get("volume.beta.kubernetes.io/storage-class")
-    return legacy or holder.spec.get("storageClassName") or ""
-
-
-def _size(volume: Object) -> int:
-    return amounts(volume.spec.get("capacity")).get("storage", 0)
-
-
-def _request(claim: Object) -> int:
-    return amounts(dig(claim.spec, "resources", "requests")).get("storage", 0)
-
-
 def _suits(claim: Object, volume: Object) -> bool:
     return (
-        not volume.spec.get("claimRef")
-        and _class_of(claim) == _class_of(volume)
-        and (claim.spec.get("volumeMode") or "Filesystem") == (volume.spec.get("volumeMode") or "Filesystem")
-        and set(claim.spec.get("accessModes") or ()) <= set(volume.spec.get("accessModes") or ())
-        and _size(volume) >= _request(claim)
+        not volume.spec.get("claimRef") and volumes.could_hold(volume, claim) and volumes.allows_access(volume, claim)
     )
 
 
@@ -178,10 +161,9 @@ def _provisioned(claim: Object, storage_class: Object, node: Object | None) -> J
         "csi": {"driver": storage_class.data["provisioner"], "volumeHandle": f"pvc-{claim.uid}"},
         "persistentVolumeReclaimPolicy": storage_class.data.get("reclaimPolicy") or "Delete",
     }
-    allowed = [each.get("matchLabelExpressions") or [] for each in storage_class.data.get("allowedTopologies") or ()]
+    terms = volumes.allowed_terms(storage_class)
     if node and nodes.ZONE in node.labels:
-        allowed = [[{"key": nodes.ZONE, "values": [node.labels[nodes.ZONE]]}]]
-    terms = [{"matchExpressions": [each | {"operator": "In"} for each in term]} for term in allowed]
+        terms = [{"matchExpressions": [{"key": nodes.ZONE, "operator": "In", "values": [node.labels[nodes.ZONE]]}]}]
     return spec | ({"nodeAffinity": {"required": {"nodeSelectorTerms": terms}}} if terms else {})
 
 
@@ -189,7 +171,7 @@ def _new_volume(claim: Object, name: str, fields: Json) -> Object:
     spec = {
         "capacity": dig(claim.spec, "resources", "requests") or {},
         "accessModes": claim.spec.get("accessModes") or [],
-        "storageClassName": _class_of(claim),
+        "storageClassName": volumes.class_name(claim),
     }
     data = {"apiVersion": "v1", "kind": _VOLUME, "metadata": {"name": name}, "spec": spec | fields}
     return Object(Ref(_VOLUME, "", name), data, f"{claim.uid}-volume", claim.created, claim.place, claim.origin)

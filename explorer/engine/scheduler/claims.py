@@ -1,19 +1,10 @@
 """What the volume plugins read from a pod's claims."""
 
-from explorer.engine.kube.objects import Json, Object, Ref, dig
+from explorer.engine.kube.objects import Json, Object, Ref
 from explorer.engine.kube.pods import Pod
-from explorer.engine.kube.quantity import amount
+from explorer.engine.kube.volumes import claim_name, class_name
 from explorer.engine.scheduler.framework import Incoming, Rejected
 from explorer.engine.scheduler.view import View
-
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
-
-
-def claim_name(pod: Pod, volume: Json) -> str | None:
-    if "ephemeral" in volume:
-        return f"{pod.name}-{volume.get('name')}"
-    name: str | None = dig(volume, "persistentVolumeClaim", "claimName")
-    return name
 
 
 def claims_of(view: View, pod: Pod, volumes: list[Json]) -> list[Object]:
@@ -44,15 +35,5 @@ def volume_of(view: View, claim: Object) -> Object | None:
     return view.get("PersistentVolume", "", claim.spec.get("volumeName") or "")
 
 
-def class_name(holder: Object) -> str:
-    name = holder.annotations.get("volume.beta.kubernetes.io/storage-class", holder.spec.get("storageClassName"))
-    return name or ""
-
-
 def class_of(view: View, claim: Object) -> Object | None:
     return view.get("StorageClass", "", class_name(claim))
-
-
-def size_of(holder: Object) -> int:
-    written = dig(holder.spec, "capacity", "storage") or dig(holder.spec, "resources", "requests", "storage")
-    return amount("storage", written)

@@ -8,6 +8,16 @@ from explorer.engine.kube import selectors
 from explorer.engine.kube.objects import Object, Ref, dig
 from explorer.engine.kube.quantity import human
 from explorer.engine.kube.switches.scheduler import VOLUME_AFFINITY_REWORDED
+from explorer.engine.kube.volumes import (
+    SELECTED_NODE,
+    allowed_terms,
+    allows_access,
+    class_name,
+    could_hold,
+    provisions,
+    size_of,
+    waits_for_consumer,
+)
 from explorer.engine.scheduler import claims
 from explorer.engine.scheduler.allocation import broken_line
 from explorer.engine.scheduler.columns import LARGEST, Column, Mask
@@ -26,7 +36,6 @@ from explorer.engine.scheduler.framework import (
 from explorer.engine.scheduler.plugins.node_affinity import unmet
 from explorer.engine.scheduler.view import View
 
-_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 _MOST_SPACE_LEFT = (Point(0, 10), Point(100, 0))
 
 
@@ -43,13 +52,12 @@ def _pre_filter(incoming: Incoming) -> None:
             raise Rejected(f"{about} is being deleted", "a claim that is being deleted takes no new pod")
     for claim in found:
         storage_class = claims.class_of(incoming.view, claim)
-        waits = storage_class and storage_class.data.get("volumeBindingMode") == "WaitForFirstConsumer"
-        if not claims.is_bound(claim) and (not waits or claim.spec.get("volumeName")):
+        if not claims.is_bound(claim) and (not waits_for_consumer(storage_class) or claim.spec.get("volumeName")):
             raise Rejected("pod has unbound immediate PersistentVolumeClaims", *_why_unbound(claim, storage_class))
 
 
 def _why_unbound(claim: Object, storage_class: Object | None) -> tuple[str, Ref | None]:
-    name, about = claims.class_name(claim), f"the claim {claim.name}"
+    name, about = class_name(claim), f"the claim {claim.name}"
     if volume := claim.spec.get("volumeName"):
         return f"{about} asks for the volume {volume}, and is not bound to it", None
     if storage_class or claim.spec.get("storageClassName") == "":
@@ -60,26 +68,21 @@ def _why_unbound(claim: Object, storage_class: Object | None) -> tuple[str, Ref 
 
 def _suitable(view: View, claim: Object) -> list[Object]:
     """The volumes that a claim could take, smallest first. One that is promised to it is the only choice."""
-    wanted, size, found = claim.spec, claims.size_of(claim), []
+    found = []
     for volume in view.objects["PersistentVolume"].values():
-        spec, promised = volume.spec, volume.spec.get("claimRef")
-        if (
-            (promised and (promised.get("namespace"), promised.get("name")) != (claim.namespace, claim.name))
-            or claims.class_name(volume) != claims.class_name(claim)
-            or claims.size_of(volume) < size
-            or (spec.get("volumeMode") or "Filesystem") != (wanted.get("volumeMode") or "Filesystem")
-            or dig(volume.data, "metadata", "deletionTimestamp")
-        ):
+        promised = volume.spec.get("claimRef")
+        taken = promised and (promised.get("namespace"), promised.get("name")) != (claim.namespace, claim.name)
+        if taken or not could_hold(volume, claim):
             continue
         if promised:
             return [volume]
         if (
             volume.status.get("phase") in (None, "Pending", "Available")
-            and selectors.matches(wanted.get("selector") or {}, volume.labels)
-            and set(wanted.get("accessModes") or ()) <= set(spec.get("accessModes") or ())
+            and selectors.matches(claim.spec.get("selector") or {}, volume.labels)
+            and allows_access(volume, claim)
         ):
             found.append(volume)
-    return sorted(found, key=claims.size_of)
+    return sorted(found, key=size_of)
 
 
 class _Volumes(Check):
@@ -90,8 +93,8 @@ class _Volumes(Check):
         self._volumes: dict[Ref, Object] = {}  # those that may be taken; a choice is a place in this
         self.choices: list[tuple[Object, Column]] = []  # for each waiting claim: each node's volume, or -1
         self._failures = [*self._unreachable([claim for claim in found if claims.is_bound(claim)])]
-        for claim in sorted((claim for claim in found if not claims.is_bound(claim)), key=claims.size_of):
-            selected = claim.annotations.get(claims.SELECTED_NODE)
+        for claim in sorted((claim for claim in found if not claims.is_bound(claim)), key=size_of):
+            selected = claim.annotations.get(SELECTED_NODE)
             choice = np.full(self._table.size, -1) if selected else self._choose(claim)
             self.choices.append((claim, choice))
             served = self._provisionable(claim) & (self._table.named([selected]) if selected else True)
@@ -121,21 +124,18 @@ class _Volumes(Check):
 
     def _provisionable(self, claim: Object) -> Mask:
         storage_class = claims.class_of(self._view, claim)
-        if storage_class is None or (storage_class.data.get("provisioner") or _NO_PROVISIONER) == _NO_PROVISIONER:
+        if storage_class is None or not provisions(storage_class):
             return self._table.everywhere(False)
-        terms = [
-            {"matchExpressions": [each | {"operator": "In"} for each in term.get("matchLabelExpressions") or ()]}
-            for term in storage_class.data.get("allowedTopologies") or ()
-        ]
+        terms = allowed_terms(storage_class)
         return self._table.matching({"nodeSelectorTerms": terms} if terms else None)
 
     def _elsewhere(self, volume: Object, row: int) -> str:
         return f"the volume {volume.name} {unmet(self._table, None, dig(volume.spec, 'nodeAffinity', 'required'), row)}"
 
     def _unserved(self, claim: Object, row: int) -> str:
-        if selected := claim.annotations.get(claims.SELECTED_NODE):
+        if selected := claim.annotations.get(SELECTED_NODE):
             return f"the claim {claim.name} is being provisioned for {selected}"
-        wanted = f"{human('storage', claims.size_of(claim))} of the class {claims.class_name(claim)}"
+        wanted = f"{human('storage', size_of(claim))} of the class {class_name(claim)}"
         return f"no free volume here suits the claim {claim.name} ({wanted}), and none can be provisioned"
 
     def failures(self, extra: Extra) -> list[Failure]:
@@ -152,7 +152,7 @@ class _Volumes(Check):
                 promise = {"kind": claim.kind, "namespace": claim.namespace, "name": claim.name, "uid": claim.uid}
                 marked.append(self.volumes[choice[row]].with_spec(claimRef=promise))
             else:
-                annotations = claim.annotations | {claims.SELECTED_NODE: self._table.names[row]}
+                annotations = claim.annotations | {SELECTED_NODE: self._table.names[row]}
                 metadata = (claim.data.get("metadata") or {}) | {"annotations": annotations}
                 marked.append(replace(claim, data=claim.data | {"metadata": metadata}))
         return marked
@@ -169,12 +169,12 @@ def _scorer(incoming: Incoming) -> Scorer | None:
         return None
     if not ((check := _check(incoming)) and check.volumes):
         return None
-    sizes = np.array([min(claims.size_of(volume), LARGEST) for volume in check.volumes] + [0])
+    sizes = np.array([min(size_of(volume), LARGEST) for volume in check.volumes] + [0])
     line = broken_line(incoming.args.shape or _MOST_SPACE_LEFT)
     points, classes = np.zeros((2, incoming.table.size), np.int64)
-    for name in {claims.class_name(claim) for claim, _ in check.choices}:
-        alike = [(claim, choice) for claim, choice in check.choices if claims.class_name(claim) == name]
-        asked = sum((choice >= 0) * min(claims.size_of(claim), LARGEST) for claim, choice in alike)
+    for name in {class_name(claim) for claim, _ in check.choices}:
+        alike = [(claim, choice) for claim, choice in check.choices if class_name(claim) == name]
+        asked = sum((choice >= 0) * min(size_of(claim), LARGEST) for claim, choice in alike)
         given = sum(sizes[choice] for _, choice in alike)
         points += line[asked * 100 // np.maximum(given, 1)] * (given > 0)
         classes += given > 0
