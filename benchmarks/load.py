@@ -87,7 +87,7 @@ def p95(times: list[float]) -> str:
     return f"{statistics.quantiles(times, n=20, method='inclusive')[-1] * 1000:,.0f} ms" if len(times) > 1 else "none"
 
 
-def measure(team: servers.Team, texts: list[str], clients: int, kill_every: float | None) -> str:
+def measure(team: servers.Team, texts: list[str], clients: int, kill_every: float) -> str:
     trial, shared = Trial(team), team.submit(scenario(499))
     team.ended(shared)
     team.http.get(f"/s/{shared}")
@@ -115,14 +115,14 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--kill-every", type=float, default=10, metavar="SECONDS", help="on average")
+    parser.add_argument("--kill-every", type=float, default=10, metavar="SECONDS", help="on average; 0 for never")
     options = parser.parse_args()
     texts = [scenario(number) for number in range(options.scenarios)]
     for workers in options.workers:
         with tempfile.TemporaryDirectory() as folder, servers.Team(folder, PODFATE_LOG_LEVEL="WARNING") as team:
             for _ in range(workers - 1):
                 team.add_worker()
-            for kill_every in (None, options.kill_every):
+            for kill_every in dict.fromkeys((0, options.kill_every)):
                 print(f"{workers} worker(s), {measure(team, texts, options.clients, kill_every)}", flush=True)
 
 

@@ -153,7 +153,7 @@ class Deployment(Server):
     def stop(self, number=signal.SIGINT):
         for worker in self.workers:
             if worker.returncode is None:
-                worker.send_signal(number)
+                worker.terminate()  # one that is still starting may have inherited deafness to SIGINT
                 worker.communicate(timeout=60)
         if self.process:
             self.http.close()

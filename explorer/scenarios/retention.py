@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -19,10 +20,15 @@ _BATCH = 100
 
 def keep(scenario_id: str) -> None:
     """A link to it exists, so it must never expire."""
-    drafts = Scenario.objects.filter(id=scenario_id, draft=True)
     with suppress(DatabaseError):  # on a full disk the page still opens
-        if drafts.exists():
-            drafts.update(draft=False)
+        _keep(scenario_id)
+
+
+@lru_cache(maxsize=4096)  # nothing turns back into a draft
+def _keep(scenario_id: str) -> None:
+    drafts = Scenario.objects.filter(id=scenario_id, draft=True)
+    if drafts.exists():
+        drafts.update(draft=False)
 
 
 def keep_opened(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:

@@ -30,7 +30,7 @@ def fork(main: Callable[[], object]) -> int:
         os.close(lifeline)
         return pid
     try:
-        os.setsid()
+        os.setpgid(0, 0)  # not a session: Linux shares the CPU evenly between those, whatever their niceness
         while _held:
             os.close(_held.pop())
         threading.Thread(target=_end_with_parent, args=[lifeline], daemon=True).start()

@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import signal
 from typing import Any
 
@@ -34,5 +35,6 @@ def run(server: Any, greeting: str) -> None:
     """Until a signal. Requests in hand get a few seconds to end."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+    gc.freeze()  # or each full collection would stop every thread to walk the imported modules
     print(greeting, flush=True)
     server.run()

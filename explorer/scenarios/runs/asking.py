@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,8 @@ def engine_version() -> str:
 def current(scenario: Scenario, kind: str = "simulate", parameters: dict[str, Any] | None = None) -> Run:
     """The run of this question under today's engine. If there is none it is queued, or `Busy` is raised."""
     key = hashlib.sha256(json.dumps([kind, parameters or {}, engine_version()], sort_keys=True).encode()).hexdigest()
-    if found := scenario.runs.filter(key=key).first():
-        return found
+    with suppress(Run.DoesNotExist):
+        return scenario.runs.get(key=key)
     run = Run(scenario=scenario, kind=kind, parameters=parameters or {}, engine=engine_version(), key=key)
     run.queue = queues.queue_for(scenario, kind)
     if scenario.unreadable:
