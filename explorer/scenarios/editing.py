@@ -26,13 +26,14 @@ _MOST_ANCESTORS = 20
 
 def editor_files(scenario: Scenario) -> list[dict[str, Any]]:
     """A file too large for the editor stays attached, and is not sent to the browser."""
+    rows = scenario.files.select_related("blob")
     files = [
         {
             "name": file.name,
             "size": file.blob.size,
             "text": file.blob.text if file.blob.size <= LARGEST_EDITABLE else None,
         }
-        for file in scenario.files.select_related("blob").defer("blob__compressed")
+        for file in (rows.defer("blob__compressed") if scenario.size > LARGEST_EDITABLE else rows)
     ]
     if any(file["text"] is None for file in files) and all(file["name"] != EDITS for file in files):
         files.append({"name": EDITS, "size": 0, "text": ""})
@@ -56,7 +57,7 @@ def draft_of(files: dict[str, str], namespace: str, scenario: Scenario | None) -
             ancestor = ancestor.parent
         raise ValueError("The attached files are still being read. Try again when the run is done.")
 
-    return Draft(files, namespace, ran)
+    return Draft(files, namespace, ran, scenario.default_version if scenario else None)
 
 
 def _state(scenario: Scenario) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.db import models
 from django.db.models.functions import Length
 from django.urls import reverse
 
+from explorer.engine.kube.versions import SUPPORTED
 from explorer.scenarios.fields import JsonText
 
 FORMAT_VERSION = 1
@@ -19,6 +20,10 @@ _SMALL_CHUNK = 32 * 1024
 def new_id() -> str:
     """128 random bits: knowing the link is the only permission that reading needs."""
     return secrets.token_hex(16)
+
+
+def newest_version() -> str:
+    return SUPPORTED[-1]
 
 
 class Blob(models.Model):
@@ -46,6 +51,8 @@ class Scenario(models.Model):
     unreadable: Any = JsonText(null=True)  # the error of a file that could not be kept as it came
     owner = models.CharField(max_length=64, blank=True)  # a hash of the token that may delete it
     draft = models.BooleanField(default=False, db_index=True)  # an automatic run, not yet opened as a link
+    # For an input that names no version: the newest when it, or the first of its ancestors, was stored.
+    default_version = models.CharField(max_length=16, default=newest_version)
     # What its first finished run found, which later engines are held to.
     kubernetes_version = models.CharField(max_length=16, blank=True)
     engine = models.CharField(max_length=64, blank=True)
@@ -64,8 +71,13 @@ class Scenario(models.Model):
         return {
             "namespace": self.namespace or None,
             "limits": settings.LIMITS,
-            "default_version": self.kubernetes_version or None,
+            "default_version": self.default_version,
         }
+
+    @property
+    def outdated_default(self) -> str:
+        """The version that a copy must name, where the input rests on a default that has since moved."""
+        return self.default_version if self.kubernetes_version == self.default_version != newest_version() else ""
 
 
 class File(models.Model):

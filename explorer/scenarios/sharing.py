@@ -26,11 +26,10 @@ def anonymise(request: HttpRequest, scenario_id: str) -> HttpResponse:
     run = runs.current(scenario, "anonymise")
     if run.status == Run.Status.DONE and request.method == "POST":
         # With no parent, or its page would lead back to the original.
-        return redirect(
-            storage.submit(files_of(run), namespace=run.summary["namespace"], owner=ownership.claim(request))
-        )
+        settings = {"namespace": run.summary["namespace"], "default_version": scenario.default_version}
+        return redirect(storage.submit(files_of(run), owner=ownership.claim(request), **settings))
     if run.status == Run.Status.DONE and "download" in request.GET:
-        return attachment("podfate-anonymised.yaml", files_of(run), run.summary["namespace"])
+        return attachment("podfate-anonymised.yaml", files_of(run), run.summary["namespace"], scenario.outdated_default)
     return render(request, "service/anonymise.html", {"scenario": scenario, "run": run})
 
 

@@ -13,7 +13,7 @@ from explorer.engine import InputError
 from explorer.engine.intake.redaction import BLANK, redact
 from explorer.engine.intake.sources import decode, too_large
 from explorer.scenarios import runs
-from explorer.scenarios.models import Blob, File, Scenario, new_id
+from explorer.scenarios.models import Blob, File, Scenario, new_id, newest_version
 from explorer.scenarios.runs import failures, queues
 
 _LARGEST_SALVAGED = 2**20
@@ -36,6 +36,7 @@ def submit(
     namespace: str = "",
     owner: str = "",
     automatic: bool = False,
+    default_version: str = "",
     id: str | None = None,
 ) -> Scenario:
     """Store an input with its credentials blanked, and queue its run; or raise `Busy`.
@@ -56,6 +57,7 @@ def submit(
         unreadable=unreadable and failures.of_input(unreadable),
         owner=owner,
         draft=automatic,
+        default_version=default_version or (parent.default_version if parent else newest_version()),
     )
     if id is None:
         queues.require_room(queues.queue_for(scenario, "simulate"))

@@ -81,9 +81,10 @@ def embed(request: HttpRequest, scenario_id: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, scenario_id: str) -> HttpResponse:
     scenario = get_object_or_404(Scenario, id=scenario_id)
-    return attachment("podfate-scenario.yaml", scenario.texts, scenario.namespace)
+    return attachment("podfate-scenario.yaml", scenario.texts, scenario.namespace, scenario.outdated_default)
 
 
-def attachment(name: str, files: Mapping[str, str], namespace: str) -> HttpResponse:
+def attachment(name: str, files: Mapping[str, str], namespace: str, version: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(joined(files, namespace), content_type="application/yaml; charset=utf-8", headers=headers)
+    text = joined(files, namespace, version)
+    return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)

@@ -1,13 +1,15 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from explorer.engine import simulate
 from explorer.scenarios import retention
 from explorer.scenarios.models import FORMAT_VERSION, Chunk, Run, Scenario
 from tests import servers
-from tests.build import node, pod, text
+from tests.build import node, pod, text, workload
 
 STORED = Path(__file__).with_name("stored")
 ORIGINAL, FORK = "1" * 32, "2" * 32
@@ -30,6 +32,16 @@ def test_a_database_of_each_format_opens_whole(tmp_path, version):
         assert site.ended(FORK)["result"]["findings"] == []
         owner = {"Authorization": "Bearer the-makers-token"}
         assert site.http.delete(f"/api/v1/scenarios/{FORK}", headers=owner).status_code == 204
+
+
+def test_an_edit_and_a_download_keep_the_version_of_a_link_made_under_an_older_default(client, share, work):
+    with patch("explorer.scenarios.models.SUPPORTED", ("1.32", "1.33")):
+        link = share(text(node(), workload(replicas=1)))
+    more = {"action": "control", "control": "deployment/default/web/replicas", "value": "2"}
+    edited = client.post("/s", {"parent": link} | more, headers={"HX-Request": "true"}).json()["id"]
+    work()
+    assert client.get(f"/api/v1/scenarios/{edited}").json()["result"]["kubernetesVersion"] == "1.33"
+    assert simulate(client.get(f"/s/{edited}/download").text).to_dict()["kubernetesVersion"] == "1.33"
 
 
 @pytest.fixture

@@ -38,6 +38,7 @@ class Draft:
     namespace: str = ""  # for the objects that name none
     # A run of the same large files. With it they are not parsed again, as their objects are in its journal.
     ran: Callable[[], History] | None = None
+    default_version: str | None = None
 
     def after(self, files: Files) -> "Draft":
         return replace(self, files=files)
@@ -53,7 +54,7 @@ class Draft:
             return Input([], Scenario(), None, Release(), 0)
         if self._unread:
             files[min(self._unread)] = _STAND_IN
-        return read(Sources(files), DEFAULT_LIMITS, self.namespace or None)
+        return read(Sources(files), DEFAULT_LIMITS, self.namespace or None, default_version=self.default_version)
 
     @cached_property
     def _history(self) -> History | None:

@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("unreadable", explorer.scenarios.fields.JsonText(null=True)),
                 ("owner", models.CharField(blank=True, max_length=64)),
                 ("draft", models.BooleanField(db_index=True, default=False)),
+                ("default_version", models.CharField(default=explorer.scenarios.models.newest_version, max_length=16)),
                 ("kubernetes_version", models.CharField(blank=True, max_length=16)),
                 ("engine", models.CharField(blank=True, max_length=64)),
                 ("answer", explorer.scenarios.fields.JsonText(null=True)),

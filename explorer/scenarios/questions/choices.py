@@ -18,7 +18,9 @@ def choices(view: View) -> dict[str, Any]:
     scenario, subjects = view.scenario, []
     workloads = [subject_of(ref) for ref in scalable(view.history) if view.shows(ref.namespace, ref.name)]
     with suppress(InputError, ValueError):
-        every = controls.subjects(Draft(scenario.texts, scenario.namespace, lambda: view.history))
+        every = controls.subjects(
+            Draft(scenario.texts, scenario.namespace, lambda: view.history, scenario.default_version)
+        )
         subjects = [each for each in every if each.kind == "Workloads" and view.shows(*each.id.split("/", 2)[1:])]
         subjects = subjects[:MOST_SUBJECTS] + [each for each in every if each.kind != "Workloads"][:MOST_SUBJECTS]
     return {

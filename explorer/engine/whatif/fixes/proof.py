@@ -99,7 +99,14 @@ class Prover:
     ) -> Iterator[_Trial]:
         files = outcome.sources.files
         situation = Situation(
-            outcome, Draft(files, self._options.get("namespace") or "", lambda: outcome.history), obstacle
+            outcome,
+            Draft(
+                files,
+                self._options.get("namespace") or "",
+                lambda: outcome.history,
+                self._options.get("default_version"),
+            ),
+            obstacle,
         )
         for propose in members("explorer.engine.whatif.fixes", "propose"):
             for proposal in propose(situation) if self._runs > 0 else ():

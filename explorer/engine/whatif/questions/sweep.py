@@ -1,5 +1,6 @@
 """Sweep: one control over a range, and the values at which the outcome flips."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from itertools import pairwise
@@ -109,7 +110,7 @@ class Sweep(Question):
 
     def observe(self, outcome: Outcome, given: Given, look: str) -> object:
         if look == "dial":
-            return _dial(Draft(given.files, given.draft.namespace, lambda: outcome.history), self.control)
+            return _dial(replace(given.draft, ran=lambda: outcome.history), self.control)
         pods, lives = outcome.history.pods, outcome.history.lives
         ready = [
             next((each.at for each in lives[pod.uid].changes if each.pod.ready), None)

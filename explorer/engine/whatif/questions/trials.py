@@ -34,7 +34,7 @@ class Given:
 
     @property
     def draft(self) -> Draft:
-        return Draft(self.files, self.options.get("namespace") or "")
+        return Draft(self.files, self.options.get("namespace") or "", None, self.options.get("default_version"))
 
 
 class SetControl(Struct, frozen=True, tag_field="edit", tag="control"):
