@@ -85,3 +85,13 @@ def test_a_fix_for_an_observed_kill_that_no_app_explains_is_only_a_suggestion():
 
 def test_fixes_are_filled_only_on_request():
     assert simulate(RACE).to_dict()["findings"][0]["fixes"] == []
+
+
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_a_fix_for_like_bare_pods_is_verified_only_for_those_that_it_mends(count):
+    given = text(node(), QUOTA, *(pod(f"web-{number}") for number in range(count + 1)))
+    found = simulate(given, fixes=True).to_dict()["findings"]
+    verified = [(each["object"], fix) for each in found for fix in each["fixes"] if fix["verified"]]
+    assert (len(found), verified[0][0]) == (count, "pod/web-1")
+    for name, fix in verified:
+        assert name not in [each["object"] for each in simulate(fix["input"]).to_dict()["findings"]]

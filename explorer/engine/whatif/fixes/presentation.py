@@ -17,8 +17,12 @@ def attach(outcome: Outcome, fixes: list[list[Fix]], *, one_text: bool) -> None:
     """`one_text` is for an input that was given as one text, and not as files by name."""
     for group, found in zip(grouped(outcome.findings), fixes, strict=False):
         shown = [fix_json(outcome, fix, one_text=one_text) for fix in found]
-        for finding in group:
-            finding.fixes = shown
+        proved = [set(fix.enough_for) for fix in found]
+        for place, finding in enumerate(group):
+            finding.fixes = [
+                each | {"verified": True, "sideEffects": []} if place in places else each
+                for each, places in zip(shown, proved, strict=True)
+            ]
 
 
 def fix_json(outcome: Outcome, fix: Fix, *, one_text: bool) -> Json:

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -38,6 +39,7 @@ class Fix(Struct):
     command: str
     diff: str
     changed: Files  # the files that differ
+    enough_for: list[int]  # where it is proved for only some findings of a group: their places in it
 
 
 @dataclass
@@ -46,10 +48,19 @@ class _Trial:
     outcome: Outcome
     left: list[list[Finding]]  # what still stands in the way: the failure itself first, then new ones
     fewer: int  # pods that ran before and no longer do
+    wanted: set[Key]  # those of the group: like bare pods have one each
+
+    @cached_property
+    def standing(self) -> set[Key]:
+        return {_key(finding) for each in self.left for finding in each}
 
     @property
     def mends(self) -> bool:
         return not self.left and self.fewer <= 0
+
+    @property
+    def mends_some(self) -> bool:
+        return self.standing < self.wanted and self.fewer <= 0
 
 
 def _key(finding: Finding) -> Key:
@@ -77,37 +88,31 @@ class Prover:
                 break
         # One edit can uncover the next obstacle, so where none is enough they are chained.
         frontier = [trial for trial in trials if trial.left]
-        while frontier and not any(trial.mends for trial in trials):
+        too_many = len({_key(each) for each in group}) > MOST_EDITS  # to mend one by one
+        while frontier and not any(trial.mends or (too_many and trial.mends_some) for trial in trials):
             trial = min(
                 frontier, key=lambda each: (sum(map(len, each.left)) + len(each.proposals), len(each.proposals))
             )
             frontier.remove(trial)
             for longer in self._trials(trial.outcome, trial.left[0], group, trial.proposals):
-                if longer.mends:
+                if longer.mends_some:
                     trials.append(longer)
+                if longer.mends:
                     break
                 if longer.left and len(longer.proposals) < MOST_EDITS:
                     frontier.append(longer)
         doubt = self._doubt(group[0])
-        helpful = [
-            trial for trial in trials if doubt or not any(_key(each[0]) == _key(group[0]) for each in trial.left)
-        ]
-        return [self._fix(trial, doubt) for trial in sorted(helpful, key=lambda trial: not trial.mends)[:MOST_FIXES]]
+        helpful = [trial for trial in trials if doubt or trial.wanted - trial.standing]
+        helpful.sort(key=lambda trial: (not trial.mends_some, len(trial.standing & trial.wanted)))
+        return [self._fix(trial, group, doubt) for trial in helpful[:MOST_FIXES]]
 
     def _trials(
         self, outcome: Outcome, obstacle: list[Finding], group: list[Finding], earlier: list[Proposal]
     ) -> Iterator[_Trial]:
         files = outcome.sources.files
-        situation = Situation(
-            outcome,
-            Draft(
-                files,
-                self._options.get("namespace") or "",
-                lambda: outcome.history,
-                self._options.get("default_version"),
-            ),
-            obstacle,
-        )
+        namespace, version = self._options.get("namespace") or "", self._options.get("default_version")
+        situation = Situation(outcome, Draft(files, namespace, lambda: outcome.history, version), obstacle)
+        wanted = {_key(each): each for each in reversed(group)}
         for propose in members("explorer.engine.whatif.fixes", "propose"):
             for proposal in propose(situation) if self._runs > 0 else ():
                 try:
@@ -116,7 +121,7 @@ class Prover:
                     continue
                 if edited != files and (after := self._run(edited)):
                     fewer = self._outcome.verdict.running - after.verdict.running
-                    yield _Trial([*earlier, proposal], after, self._obstacles(after, group[0]), fewer)
+                    yield _Trial([*earlier, proposal], after, self._obstacles(after, wanted), fewer, set(wanted))
 
     def _run(self, files: Files) -> Outcome | None:
         key = tuple(files.items())
@@ -128,19 +133,19 @@ class Prover:
                 self._known[key] = None
         return self._known.get(key)
 
-    def _obstacles(self, after: Outcome, mended: Finding) -> list[list[Finding]]:
+    def _obstacles(self, after: Outcome, wanted: dict[Key, Finding]) -> list[list[Finding]]:
         def stands(finding: Finding) -> bool:
             key, lasts = _key(finding), finding.resolved_at is None
             if not finding.simulated:
                 return False  # what the input reports stays true of the past
-            if key == _key(mended):
+            if mended := wanted.get(key):
                 return lasts or mended.resolved_at is not None or finding.code != "FailedScheduling"
             if lasts:
                 return key not in self._lasting
             return key not in self._before and finding.code != "FailedScheduling"  # a wait that ends is no failure
 
         groups = grouped([finding for finding in after.findings if stands(finding)])
-        return sorted(groups, key=lambda each: _key(each[0]) != _key(mended))
+        return sorted(groups, key=lambda each: _key(each[0]) not in wanted)
 
     def _doubt(self, finding: Finding) -> str:
         """Why no rerun can prove a fix for this finding."""
@@ -154,24 +159,30 @@ class Prover:
                 return "No `apps` entry says what the app does, so a rerun cannot prove this."
         return ""
 
-    def _fix(self, trial: _Trial, doubt: str) -> Fix:
+    def _fix(self, trial: _Trial, group: list[Finding], doubt: str) -> Fix:
         before, files = self._outcome.sources.files, trial.outcome.sources.files
         changed = {name: text for name, text in files.items() if before.get(name) != text}
-        effects = (
-            [doubt] if doubt else [f"It brings a new failure: {each[0].code}. {each[0].summary}" for each in trial.left]
-        )
-        effects += [f"{counted(trial.fewer, 'pod')} fewer would run."] * (trial.fewer > 0 and not doubt)
         first, *rest = (proposal.title for proposal in trial.proposals)
         commands = [proposal.command for proposal in trial.proposals]
+        partly = trial.mends_some and not (trial.mends or doubt)
         return Fix(
             title="; ".join((first, *(title[0].lower() + title[1:] for title in rest))),
             verified=trial.mends and not doubt,
             trade_off=" ".join(dict.fromkeys(proposal.trade_off for proposal in trial.proposals)),
-            side_effects=effects,
+            side_effects=[doubt] if doubt else _side_effects(trial),
             command=" && ".join(commands) if all(commands) else "",
             diff="".join(diff(name, before.get(name, ""), text) for name, text in changed.items()),
             changed=changed,
+            enough_for=[place for place, each in enumerate(group) if partly and _key(each) not in trial.standing],
         )
+
+
+def _side_effects(trial: _Trial) -> list[str]:
+    left = len(trial.standing & trial.wanted)
+    effects = [f"It mends {len(trial.wanted) - left:,} of these {len(trial.wanted):,}."] * bool(left)
+    new = (each[0] for each in trial.left if _key(each[0]) not in trial.wanted)
+    effects += [f"It brings a new failure: {finding.code}. {finding.summary}" for finding in new]
+    return effects + [f"{counted(trial.fewer, 'pod')} fewer would run."] * (trial.fewer > 0)
 
 
 def diff(name: str, before: str, after: str, most: int = 400) -> str:
