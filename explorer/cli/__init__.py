@@ -1,6 +1,7 @@
 """The `podfate` command. Each module in commands/ has `register(subparsers)`, and imports the rest when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for register in members("explorer.cli.commands", "register"):
         register(commands)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that lacks a character
     try:
         status: int = options.command(options)
     except InputError as error:

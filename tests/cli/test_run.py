@@ -1,3 +1,4 @@
+import io
 import json
 
 from explorer.cli import main
@@ -10,6 +11,13 @@ def test_run_prints_the_verdict_and_the_arithmetic(capsys):
     printed = capsys.readouterr().out
     assert printed.startswith("All 12 pods run in the end")
     assert "120m of CPU asked, 117m free, 3m short" in printed
+
+
+def test_a_character_that_the_locale_lacks_is_spelt_out(tmp_path, monkeypatch):
+    (tmp_path / "für.yaml").write_bytes(HOME.read_bytes())
+    monkeypatch.setattr("sys.stdout", screen := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["run", str(tmp_path / "für.yaml")]) == 0
+    assert rb"f\xfcr.yaml" in screen.buffer.getvalue()
 
 
 def test_run_prints_the_result_as_json(capsys):

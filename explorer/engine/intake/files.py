@@ -22,6 +22,7 @@ WHAT_TO_PASTE = (
     "or the error, events or status that Kubernetes showed"
 )
 _MENTION = re.compile(r"""(?i:kind|apiVersion)["']?\s*:|^ *(?:metadata|spec):|(?:client|server)Version""", re.MULTILINE)
+_COUNTED_KIND = re.compile(r'kind"?: ?"?(Pod|Node)\b')
 _DECLARATION = re.compile(r"""^( *)(?:apiVersion|kind): """, re.MULTILINE)
 _SERVER_VERSION = re.compile(r'^ *Server Version: (?:version\.Info\{.*?GitVersion:")?(v\d[^\s"]*)', re.MULTILINE)
 _CLIENT_VERSION = re.compile(r"^ *Client Version: ", re.MULTILINE)
@@ -41,8 +42,17 @@ class Contents:
     reported: bool = False  # some text tells of a failure
 
 
-class Files:
-    def __init__(self, sources: Sources, limits: Limits) -> None:
+def contents(sources: Sources, limits: Limits) -> Contents:
+    """What may hold too many pods or nodes is counted first and not kept, so that refusing it takes little memory."""
+    named = Counter(kind[1] for text in sources.files.values() for kind in _COUNTED_KIND.finditer(text))
+    if any(size.excess(kind, count, limits) for kind, count in named.items()):
+        _Files(sources, limits, only_count=True).read()
+    return _Files(sources, limits).read()
+
+
+class _Files:
+    def __init__(self, sources: Sources, limits: Limits, *, only_count: bool = False) -> None:
+        self._only_count = only_count
         self._sources, self._limits, self._manifests = sources, limits, Manifests(sources, limits)
         self._counts: Counter[str] = Counter()
         self._found = Contents()
@@ -104,7 +114,8 @@ class Files:
         if first["kind"] == "Status":
             return False
         for data, place in self._manifests.objects(value, origin):
-            self._found.objects.append((data, place))
+            if not self._only_count:
+                self._found.objects.append((data, place))
             self._count(data["kind"], 1, place)
         return True
 

@@ -92,8 +92,9 @@ def items(text: str) -> list[Span]:
     except (ValueError, RecursionError):
         return []
     spans, position = [], encoded.find(b'"items"')
-    for raw in raws:
-        first = encoded.find(raw, position)
+    raws.reverse()
+    while raws:  # each is freed as its span is made, for a List of millions
+        first = encoded.find(raw := raws.pop(), position)
         position = first + len(raw)
         spans.append((first, position))
     return spans

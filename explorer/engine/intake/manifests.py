@@ -28,12 +28,12 @@ class Manifests:
 
     def parse(self, file: str, piece: Piece) -> Any:
         """A large List's `items` are parsed one at a time as they are asked for, so a limit is met early."""
-        spans = [(piece.start + start, piece.start + end) for start, end in self._sources.items(file, piece)]
-        text = self._sources.layout(file).text
+        spans, text = self._sources.items(file, piece), self._sources.layout(file).text
         if not spans:
             return self._load(file, piece, piece.start, text[piece.start : piece.end])
         try:
-            shell = self._value(piece, text[piece.start : spans[0][0]] + text[spans[-1][1] : piece.end])
+            first, last = piece.start + spans[0][0], piece.start + spans[-1][1]
+            shell = self._value(piece, text[piece.start : first] + text[last : piece.end])
         except Unreadable:
             shell = None
         if not (isinstance(shell, dict) and "items" in shell and str(shell.get("kind")).endswith("List")):
@@ -67,7 +67,8 @@ class Manifests:
 
     def _items(self, file: str, piece: Piece, spans: list[json_text.Span]) -> Iterator[Any]:
         text = self._sources.layout(file).text
-        for index, (start, end) in enumerate(spans):
+        for index, span in enumerate(spans):
+            start, end = piece.start + span[0], piece.start + span[1]
             try:
                 item = self._value(piece, text[start:end])
             except yaml_text.UnknownAlias:  # its anchor may be in an earlier item

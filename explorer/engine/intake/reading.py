@@ -12,7 +12,7 @@ from explorer.engine.core.limits import Limits
 from explorer.engine.core.records.run import Notice, Unmodelled
 from explorer.engine.core.scenario import Scenario
 from explorer.engine.intake import kinds, owners, release, size, snapshots, templates, top
-from explorer.engine.intake.files import WHAT_TO_PASTE, Contents, Files
+from explorer.engine.intake.files import WHAT_TO_PASTE, Contents, contents
 from explorer.engine.intake.kinds import CREATION_ORDER
 from explorer.engine.intake.paste import observe
 from explorer.engine.intake.scenario import read_scenario
@@ -33,7 +33,7 @@ def read(
     """
     if sum(map(len, sources.files.values())) > limits.input_bytes:
         raise too_large(max(sources.files, key=lambda name: len(sources.files[name])), limits.input_bytes)
-    found = Files(sources, limits).read()
+    found = contents(sources, limits)
     if not (found.objects or found.described.objects or found.reported):
         what = "holds no object" if found.usage or found.server_version or found.records else "is empty"
         raise InputError(next(iter(sources.files), None), 1, f"the input {what}; {WHAT_TO_PASTE}")

@@ -53,6 +53,11 @@ def test_objects_are_counted_as_they_are_read(make):
         result.run(json.dumps([make("a"), make("b"), make("c"), "never read"]), limits=limits)
 
 
+def test_naming_pods_more_often_than_the_limit_is_not_holding_them():
+    about = {"apiVersion": "v1", "kind": "Event", "involvedObject": {"kind": "Pod", "name": "web"}}
+    assert result.run(text(node(), pod(), about, about), limits=Limits(pods=2)).verdict.running == 1
+
+
 def test_a_jobs_completions_bound_its_parallelism():
     assert result.run(text(node(), workload("Job", parallelism=10**9, completions=2))).verdict.pods == 2
 
