@@ -71,7 +71,7 @@ def _card(view: View, family: Family, lines: survey.Lines) -> dict[str, Any]:
 
 def _chart(family: Family, lines: survey.Lines, history: History) -> charts.Figure:
     """A run often settles just after the step that matters, so its last state is drawn on past the cursor."""
-    end = round(max(history.end, 1) * (1.15 if history.settled else 1))
+    end = round(max(history.end, 1) * (1.15 if history.settled and history.scenario.duration is None else 1))
     times, traces = np.array(survey.instants(lines, end, MOST_POINTS), dtype=np.int64), []
     for (name, parts), dash in zip(lines.items(), _DASHES, strict=False):
         values = np.nan_to_num(series.over_time(parts, times)).tolist()
@@ -85,7 +85,9 @@ def _chart(family: Family, lines: survey.Lines, history: History) -> charts.Figu
     few = max(values) < _FEW and all(value.is_integer() for value in values)
     ticks = {"dtick": 1, "range": [-0.05, max(*values, 1) * 1.1]} if few else {"rangemode": "tozero"}
     yaxis, xaxis = charts.axis(title=title, fixedrange=True, **ticks), charts.time_axis(range=[0, end / 1000 * 1.02])
-    right = charts.axis(overlaying="y", side="right", rangemode="tozero", showgrid=False, ticksuffix="B")
+    right = charts.axis(
+        overlaying="y", side="right", rangemode="tozero", showgrid=False, ticksuffix="B", exponentformat="SI"
+    )
     return charts.figure(traces, height=180, showlegend=True, legend=legend, xaxis=xaxis, yaxis=yaxis, yaxis2=right)
 
 

@@ -115,7 +115,7 @@ def aftermath(history: History, group: list[Finding]) -> list[str]:
         until = f"the cluster has more than {threshold:,} finished pods (terminatedPodGCThreshold)"
         if first.owner.kind in ("DaemonSet", "StatefulSet"):
             until = f"the {first.owner.kind} deletes them"
-        told.append(f"{counted(left, 'Failed pod')} stayed behind. They hold no room, and remain until {until}.")
+        told.append(f"That left {counted(left, 'Failed pod')}. Such pods hold no room, and remain until {until}.")
     return [" ".join(told)]
 
 

@@ -17,7 +17,8 @@ _CONSTANTS = ("group", "version", "component", "dry_run")
 
 def _legend(family: Family, values: Labels) -> str:
     hidden = _IDENTITIES if family.per == "pod" else (*_CONSTANTS, "scope") if "verb" in family.labels else ()
-    return " ".join(value for name, value in zip(family.labels, values, strict=True) if value and name not in hidden)
+    shown = ((name, value) for name, value in zip(family.labels, values, strict=True) if value and name not in hidden)
+    return " ".join(f"{name}={value}" if value in ("true", "false") else value for name, value in shown)
 
 
 def moved(history: History, uids: list[str]) -> dict[Family, Lines]:
