@@ -89,7 +89,7 @@ class _Files:
 
     def _read_objects(self, file: str, layout: Layout, piece: Piece, doubts: list[InputError]) -> bool:
         text, span = layout.text, (piece.start, piece.end)
-        declared = _DECLARATION.search(text, *span)
+        declared = None if piece.form == "json" else _DECLARATION.search(text, *span)
         at_margin = bool(declared and not declared[1])
         if not (at_margin or piece.form == "json" or _MENTION.search(text, *span)):
             return False

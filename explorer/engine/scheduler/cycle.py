@@ -18,6 +18,7 @@ from explorer.engine.scheduler.framework import (
     Measure,
     Plugin,
     Rejected,
+    Rows,
     Scorer,
     nothing,
 )
@@ -127,9 +128,9 @@ class Cycle:
         zeros = np.zeros(len(rows), np.int64)
         return {plugin.name: zeros + scorer.score(rows, nothing) * weight for plugin, scorer, weight in scorers}
 
-    def ties(self, pods: Column) -> Column:
+    def ties(self, pods: Column, rows: Rows) -> Column:
         """Stands in for the real scheduler's random choice. A node draws again whenever its count of pods changes."""
-        ties: Column = (self.table.salts * (pods + 1) >> 12) & (2**TIE_BITS - 1)
+        ties: Column = (self.table.salts[rows] * (pods + 1) >> 12) & (2**TIE_BITS - 1)
         return ties
 
     def choose(self, uid: str) -> int | None:
@@ -141,7 +142,7 @@ class Cycle:
         rows = feasible.nonzero()[0]
         if not len(rows):
             return None
-        ties = self.ties(self.view.requested("pods"))[rows]
+        ties = self.ties(self.view.requested("pods")[rows], rows)
         return int(rows[(ties + (sum(self.scores(rows).values()) << TIE_BITS)).argmax()])
 
     def reserve(self, row: int) -> tuple[Object, ...]:

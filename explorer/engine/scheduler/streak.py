@@ -2,17 +2,19 @@
 
 Most plugins are local: a pod changes the answer for its own node alone. Their verdicts and scores are folded into one
 key for each node. When a node takes its k-th pod of the streak, its key is replaced from level k, a column that holds
-every node's key with k more of the pod. So the usual pod costs one `argmax`. The other plugins keep their own counts
-up to date, and are asked for each pod.
+every node's key with k more of the pod. So the usual pod costs one `argmax`. In a large cluster, the nodes that scored
+best at first take most streaks, so levels cover just those until another is chosen. The other plugins keep their own
+counts up to date, and are asked for each pod.
 """
 
 import numpy as np
 
 from explorer.engine.scheduler.columns import Column
 from explorer.engine.scheduler.cycle import TIE_BITS, Cycle
-from explorer.engine.scheduler.framework import Measure, Scorer, nothing
+from explorer.engine.scheduler.framework import Measure, Rows, Scorer, nothing
 
 _EVERY_ROW = slice(None)
+_FAVOURITES = 128
 
 
 class Streak:
@@ -25,13 +27,18 @@ class Streak:
         self._checks = [check for _, check in cycle.checks if not check.local]
         self._local_scorers: list[tuple[Scorer, int]] = []
         self._scorers: list[tuple[Scorer, int]] = []
-        self._levels: list[Column] = []
-        self._keys = self._level(0).copy()  # negative where a local check refuses
+        self._keys = self._level(0, _EVERY_ROW)  # negative where a local check refuses
+        self._levels: dict[int, Column] = {}
+        self._covered: Rows = _EVERY_ROW
+        self._places: dict[int, int] = {}  # in a level, by row, while it covers only the favourites
+        if len(self._keys) > 8 * _FAVOURITES and not self._checks and not self._scorers:
+            self._covered = self._keys.argpartition(-_FAVOURITES)[-_FAVOURITES:]
+            self._places = {row: place for place, row in enumerate(self._covered.tolist())}
         self._taken: dict[int, int] = {}
         self._last: int | None = None
         self._rows: Column | None = None  # the feasible ones, while they are known
 
-    def _level(self, more: int) -> Column:
+    def _level(self, more: int, rows: Rows) -> Column:
         cycle = self._cycle
 
         def extra(measure: Measure) -> int:
@@ -44,17 +51,20 @@ class Streak:
         if not more and np.count_nonzero(refused) < len(refused) - 1:  # a lone feasible node needs no score
             for _, scorer, weight in cycle.scorers:
                 (self._local_scorers if scorer.local else self._scorers).append((scorer, weight << TIE_BITS))
-        keys = cycle.ties(self._pods + more)
+        keys = cycle.ties(self._pods[rows] + more, rows)
         for scorer, weight in self._local_scorers:
-            if isinstance(scores := scorer.score(_EVERY_ROW, extra), np.ndarray):
+            if isinstance(scores := scorer.score(rows, extra), np.ndarray):
                 keys += scores * weight
-        keys[refused] = -1
-        self._levels.append(keys)
+        keys[refused[rows]] = -1
         return keys
 
     def _catch_up(self, row: int) -> None:
         count = self._taken[row] = self._taken.get(row, 0) + 1
-        key = self._keys[row] = (self._levels[count] if count < len(self._levels) else self._level(count))[row]
+        if self._places and row not in self._places:
+            self._levels, self._covered, self._places = {}, _EVERY_ROW, {}
+        if count not in self._levels:
+            self._levels[count] = self._level(count, self._covered)
+        key = self._keys[row] = self._levels[count][self._places.get(row, row)]
         if key < 0:
             self._rows = None
         for check in self._checks:

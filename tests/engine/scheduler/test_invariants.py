@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from random import Random
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -55,6 +56,14 @@ def test_the_incremental_path_agrees_with_computing_afresh(text):
             assert (afresh.message, afresh.diagnosis.kind) == (attempt.message, attempt.diagnosis.kind)
             if afresh.search and afresh.search.ranked:
                 assert afresh.search.ranked[0].node == attempt.nominated
+
+
+@pytest.mark.parametrize(("favourites", "mixed"), [(1, False), (4, True), (10, False)])
+def test_scoring_only_the_favourite_nodes_places_every_pod_as_scoring_all_does(monkeypatch, favourites, mixed):
+    text = as_text(clusters.cluster(90, 900, mixed=mixed))
+    scoring_all = [pod.node for pod in run(text).history.pods]
+    monkeypatch.setattr("explorer.engine.scheduler.streak._FAVOURITES", favourites)
+    assert [pod.node for pod in run(text).history.pods] == scoring_all
 
 
 @quick(10)
