@@ -8,13 +8,14 @@ from django.db import IntegrityError
 
 from explorer.guides.pages import HOME
 from explorer.scenarios import storage
-from explorer.scenarios.models import Scenario
+from explorer.scenarios.models import Scenario, newest_version
 
 __all__ = ["HOME", "id_of", "stored"]
 
 
 def id_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+    """A new one under each default version, or an example and all its edits would keep the first for good."""
+    return hashlib.sha256(path.read_bytes() + newest_version().encode()).hexdigest()[:32]
 
 
 def stored(path: Path) -> Scenario:

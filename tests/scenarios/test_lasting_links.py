@@ -6,6 +6,8 @@ from unittest.mock import patch
 import pytest
 
 from explorer.engine import simulate
+from explorer.engine.kube.versions import SUPPORTED
+from explorer.guides import examples
 from explorer.scenarios import retention
 from explorer.scenarios.models import FORMAT_VERSION, Chunk, Run, Scenario
 from tests import servers
@@ -42,6 +44,13 @@ def test_an_edit_and_a_download_keep_the_version_of_a_link_made_under_an_older_d
     work()
     assert client.get(f"/api/v1/scenarios/{edited}").json()["result"]["kubernetesVersion"] == "1.33"
     assert simulate(client.get(f"/s/{edited}/download").text).to_dict()["kubernetesVersion"] == "1.33"
+
+
+def test_the_home_example_follows_the_default_version_and_its_old_link_stays(db):
+    with patch("explorer.scenarios.models.SUPPORTED", ("1.32", "1.33")):
+        old = examples.stored(examples.HOME)
+    assert examples.stored(examples.HOME).default_version == SUPPORTED[-1]
+    assert Scenario.objects.get(id=old.id).default_version == "1.33"
 
 
 @pytest.fixture
