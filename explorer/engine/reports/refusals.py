@@ -32,7 +32,7 @@ def policy(status: Status, namespace: str) -> Ref | None:
 def reason(status: Status) -> str:
     facts = status.facts
     if "exceeded" in facts:
-        return f"quota {facts['quota']} has too little {listed([each['name'] for each in facts['exceeded']])} left"
+        return f"quota {facts['quota']} would be exceeded in {listed([each['name'] for each in facts['exceeded']])}"
     if "unspecified" in facts:
         return f"quota {facts['quota']} needs each container to set {listed(list(facts['unspecified']))}"
     if "limitRange" in facts:

@@ -33,6 +33,7 @@ def fixes(given, code):
             "Raise the memory limit to 256Mi",
         ),
         ([node(), QUOTA, workload(replicas=3)], "Forbidden", "Raise the quota team to pods=3"),
+        ([node(), QUOTA, *(pod(f"web-{number}") for number in range(9))], "Forbidden", "quota team to pods=9"),
         ([node(), pod(nodeSelecter={"kubernetes.io/hostname": "node-a"})], "BadRequest", "Write spec.nodeSelector"),
         (
             [
@@ -89,7 +90,8 @@ def test_fixes_are_filled_only_on_request():
 
 @pytest.mark.parametrize("count", [2, 3, 8])
 def test_a_fix_for_like_bare_pods_is_verified_only_for_those_that_it_mends(count):
-    given = text(node(), QUOTA, *(pod(f"web-{number}") for number in range(count + 1)))
+    quota = QUOTA | {"spec": {"hard": {"requests.cpu": "1"}}}
+    given = text(node(), quota, pod("web-0", cpu="1"), *(pod(f"web-{number + 1}") for number in range(count)))
     found = simulate(given, fixes=True).to_dict()["findings"]
     verified = [(each["object"], fix) for each in found for fix in each["fixes"] if fix["verified"]]
     assert (len(found), verified[0][0]) == (count, "pod/web-1")

@@ -46,7 +46,7 @@ def propose(situation: Situation) -> Iterator[Proposal]:
         path = template_path(workload.ref.kind) if workload else None
         refusal = _Refusal(creations[-1].refusal, workload, path or (), max(creations[-1].missing, 1))
     elif requests and (status := requests[-1].refusal):
-        refusal = _Refusal(status, _sent(situation, requests[-1]), ())
+        refusal = _Refusal(status, _sent(situation, requests[-1]), (), len(situation.group))
         if requests[-1].verb == "resize":
             yield from _of_resize(situation, requests[-1], status)
     else:
